@@ -1,0 +1,1 @@
+"""One function for each command. The CLI and the server call these."""

@@ -1,0 +1,1 @@
+"""The command line: options in, one API call, results out."""

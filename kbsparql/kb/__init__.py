@@ -1,0 +1,1 @@
+"""The knowledge base: how it is built, kept on disk and read."""

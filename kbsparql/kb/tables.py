@@ -1,0 +1,136 @@
+"""The knowledge base's kinds of node, each as a table that converts to and from triples."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+from pyoxigraph import NamedNode, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Variable
+
+from kbsparql.measures import MEASURES
+from kbsparql.shipped import query_text
+from kbsparql.vocab import DBO, GEO, KB, PROV, RDF, RDFS, XSD
+
+Kind = Literal["iri", "string", "integer", "double"]
+
+_DTYPES = {"iri": pl.String, "string": pl.String, "integer": pl.Int64, "double": pl.Float64}
+_ROWS_PER_LOAD = 100_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """A class of the ontology: a row a node, named in `iri`, and a column a property."""
+
+    rdf_class: str
+    columns: Mapping[str, tuple[str, Kind]]
+
+
+_LABEL: dict[str, tuple[str, Kind]] = {"name": (RDFS + "label", "string")}
+_POINT: dict[str, tuple[str, Kind]] = {
+    "lat": (GEO + "lat", "double"),
+    "lon": (GEO + "long", "double"),
+}
+_SOURCE: dict[str, tuple[str, Kind]] = {"source": (PROV + "wasDerivedFrom", "iri")}
+
+CITIES = Table(
+    KB + "City",
+    {
+        **_LABEL,
+        **_POINT,
+        "population": (DBO + "populationTotal", "integer"),
+        "region": (KB + "region", "iri"),
+        "prior": (KB + "prior", "double"),
+    },
+)
+REGIONS = Table(KB + "Region", _LABEL)
+ENTITIES = Table(
+    KB + "Entity",
+    {
+        **_LABEL,
+        **_POINT,
+        "in_links": (KB + "inLinks", "integer"),
+        "out_links": (KB + "outLinks", "integer"),
+    },
+)
+ANNOTATIONS = Table(
+    KB + "Annotation",
+    {
+        "place": (KB + "place", "iri"),
+        "entity": (KB + "entity", "iri"),
+        "shared_links": (KB + "sharedLinks", "integer"),
+        "co_links": (KB + "coLinks", "integer"),
+        **{measure: (KB + measure, "double") for measure in MEASURES},
+        **_SOURCE,
+    },
+)
+SENSES = Table(
+    KB + "Sense",
+    {
+        "text": (KB + "text", "string"),
+        "entity": (KB + "means", "iri"),
+        "anchors": (KB + "anchorCount", "integer"),
+        "commonness": (KB + "commonness", "double"),
+        "strength": (KB + "strength", "double"),
+    },
+)
+
+
+def term(column: str, kind: Kind) -> pl.Expr:
+    """A column's values as N-Triples terms."""
+    value = pl.col(column)
+    if kind == "iri":
+        return pl.concat_str(pl.lit("<"), value, pl.lit(">"))
+    if kind == "string":
+        escaped = value.str.replace_many(["\\", '"', "\n", "\r"], ["\\\\", '\\"', "\\n", "\\r"])
+        return pl.concat_str(pl.lit('"'), escaped, pl.lit('"'))
+    return pl.concat_str(pl.lit('"'), value.cast(_DTYPES[kind]), pl.lit(f'"^^<{XSD}{kind}>'))
+
+
+def ntriples(frame: pl.DataFrame, subject: str, predicate: str, value: pl.Expr) -> bytes:
+    """One N-Triples line for each row whose `value`, an N-Triples term, is not null."""
+    line = pl.concat_str(term(subject, "iri"), pl.lit(f" <{predicate}> "), value, pl.lit(" ."))
+    buffer = io.BytesIO()
+    frame.select(line.drop_nulls()).write_csv(buffer, include_header=False, quote_style="never")
+    return buffer.getvalue()
+
+
+def write_table(store: Store, table: Table, frame: pl.DataFrame) -> None:
+    """Add a frame's rows to a store. Columns that it lacks, and nulls, give no triple."""
+    for rows in frame.iter_slices(_ROWS_PER_LOAD):
+        lines = [ntriples(rows, "iri", RDF + "type", pl.lit(f"<{table.rdf_class}>"))]
+        lines += [
+            ntriples(rows, "iri", predicate, term(column, kind))
+            for column, (predicate, kind) in table.columns.items()
+            if column in rows.columns
+        ]
+        store.bulk_load(b"".join(lines), RdfFormat.N_TRIPLES)
+
+
+def solutions_frame(solutions: object) -> pl.DataFrame:
+    """A SELECT's result with every value as text. Far quicker than iterating over it."""
+    assert isinstance(solutions, QuerySolutions)
+    text = solutions.serialize(format=QueryResultsFormat.CSV)
+    assert text is not None
+    return pl.read_csv(text, infer_schema=False)
+
+
+def read_table(store: Store, table: Table) -> pl.DataFrame:
+    """The frame that `write_table` was given, in the order of its IRIs."""
+
+    def values(predicate: str) -> pl.DataFrame:
+        bound = {Variable("property"): NamedNode(predicate)}
+        found = solutions_frame(store.query(query_text("property-values"), substitutions=bound))
+        return found.select("iri", "value")
+
+    frame = values(RDF + "type").filter(pl.col("value") == table.rdf_class).select("iri")
+    for column, (predicate, kind) in table.columns.items():
+        cells = (
+            values(predicate)
+            .join(frame, on="iri", how="semi")
+            .sort("value")
+            .unique("iri", keep="first")
+        )
+        typed = pl.col("value").cast(_DTYPES[kind]).alias(column)
+        frame = frame.join(cells.select("iri", typed), on="iri", how="left")
+    return frame.sort("iri")

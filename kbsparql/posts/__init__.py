@@ -1,0 +1,1 @@
+"""Posts and known locations, read as researchers have them."""

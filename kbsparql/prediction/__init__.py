@@ -1,0 +1,1 @@
+"""From an account's profile to ranked cities."""

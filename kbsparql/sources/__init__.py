@@ -1,0 +1,1 @@
+"""Where knowledge comes from: dumps, endpoints, city lists and gazetteers."""
