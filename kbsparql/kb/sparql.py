@@ -1,0 +1,177 @@
+"""Users' own SPARQL: checked, run and serialised. `query` and the endpoint both come here."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import IO, Any
+
+from pyoxigraph import (
+    NamedNode,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    Store,
+    Variable,
+)
+
+from kbsparql.errors import QueryError
+from kbsparql.vocab import NODE, PREFIXES
+
+Result = QuerySolutions | QueryBoolean | QueryTriples
+
+MAX_QUERY_CHARACTERS = 1_000_000
+MAX_NESTING = 64
+
+TABLE_FORMATS = {
+    "json": QueryResultsFormat.JSON,
+    "xml": QueryResultsFormat.XML,
+    "csv": QueryResultsFormat.CSV,
+    "tsv": QueryResultsFormat.TSV,
+}
+"""For SELECT and ASK. The first is the default."""
+GRAPH_FORMATS = {
+    "turtle": RdfFormat.TURTLE,
+    "ntriples": RdfFormat.N_TRIPLES,
+    "rdfxml": RdfFormat.RDF_XML,
+    "jsonld": RdfFormat.JSON_LD,
+}
+"""For CONSTRUCT and DESCRIBE. The first is the default."""
+
+# Strings, IRIs, comments and escapes. Only the nesting limit and the wording of errors rely on
+# this: telling `<` the operator from `<` the start of an IRI takes the whole grammar.
+_INERT = re.compile(
+    r"""
+      "{3} (?: "{0,2} (?: [^"\\] | \\. ) )*+ (?: "{3} )?  |  " (?: [^"\\\n\r] | \\. )*+ "?
+    | '{3} (?: '{0,2} (?: [^'\\] | \\. ) )*+ (?: '{3} )?  |  ' (?: [^'\\\n\r] | \\. )*+ '?
+    | < [^<>"{}|^`\x00-\x20]*+ >  |  \# [^\n\r]*+  |  \\.
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_BRACKET = re.compile(r"[(){}\[\]]|<<|>>")
+_SERVICE = re.compile(r"(?<=ser)v(?=ice)", re.IGNORECASE | re.ASCII)
+_SERVICE_CLAUSE = re.compile(r"(?<![\w:?$-])service(?![\w:-])", re.IGNORECASE)
+_NO_SERVICE = "SERVICE is not allowed: kbsparql opens no connections. Remove the clause."
+_UPDATE = re.compile(
+    r"(?<![\w:?$-])(insert|delete|load|clear|drop|create|copy|move|add)(?![\w:-])", re.IGNORECASE
+)
+_POSITION = re.compile(r"error at (\d+):(\d+): (.*)", re.DOTALL)
+_COMPLAINTS = (
+    ("Prefix not found", "Declare the prefix used there"),
+    ("IRI parsing failed", "Write the IRI there in full, with no spaces"),
+    ("that is unbound", "Group by every variable that is selected outside an aggregate"),
+)
+
+
+def check_query(text: str, base_iri: str | None = None) -> None:
+    """Raise `QueryError` if a query is too long or too deep, or could open a connection."""
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise QueryError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters long. Split it.")
+    if sum(map(text.count, "({[<")) > MAX_NESTING and _nesting(text) > MAX_NESTING:
+        raise QueryError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
+    if _SERVICE.search(text):
+        _refuse_service(text, base_iri)
+
+
+def run_query(
+    store: Store,
+    text: str,
+    *,
+    base_iri: str | None = None,
+    default_graphs: Sequence[str] = (),
+    named_graphs: Sequence[str] = (),
+) -> Result:
+    """Check a query and start it, with the project's prefixes declared.
+
+    The result is lazy, and must be read on this thread. Graphs, if any are given, replace the
+    dataset that the query names.
+    """
+    check_query(text, base_iri)
+    dataset = bool(default_graphs or named_graphs)
+    try:
+        return store.query(
+            text,
+            prefixes=PREFIXES,
+            base_iri=base_iri,
+            default_graph=_graphs(default_graphs) if dataset else None,
+            named_graphs=_graphs(named_graphs) if dataset else None,
+        )
+    except SyntaxError as error:
+        raise _syntax_error(text, error) from None
+    except RuntimeError as error:
+        raise QueryError(f"The query cannot be run: {error}.") from None
+
+
+def formats_for(result: Result) -> dict[str, QueryResultsFormat] | dict[str, RdfFormat]:
+    """The formats that suit a result, by name, the default first."""
+    return GRAPH_FORMATS if isinstance(result, QueryTriples) else TABLE_FORMATS
+
+
+def write_result(result: Result, format_name: str, output: IO[bytes]) -> None:
+    """Evaluate a result into `output`, in one of `formats_for(result)`."""
+    if format_name not in formats_for(result):
+        raise QueryError(
+            f"This kind of query has no {format_name!r} format. "
+            f"Choose from {', '.join(formats_for(result))}."
+        )
+    try:
+        if isinstance(result, QueryTriples):
+            result.serialize(output, GRAPH_FORMATS[format_name])
+        else:
+            result.serialize(output, TABLE_FORMATS[format_name])
+    except RuntimeError as error:
+        raise QueryError(f"The query cannot be run: {error}.") from None
+
+
+def _nesting(text: str) -> int:
+    brackets = _BRACKET.findall(_INERT.sub(" ", text))
+    return max(accumulate((1 if mark in "({[<<" else -1 for mark in brackets), initial=0))
+
+
+def _refuse_service(text: str, base_iri: str | None) -> None:
+    """Let Oxigraph's own parser say whether "service" is used as a keyword.
+
+    It takes the keyword in any letter case and glued to its neighbours (`1SERVICE:x{}`), so no
+    word search can tell. With one letter changed, the word still fits in every string, name, IRI
+    and comment, but is no keyword. So a query that still parses has no SERVICE clause.
+    """
+    # An unused letter keeps different names different.
+    lowered = text.lower()
+    letter = next((c for c in "qxzjkwyghlmnoprstu" if f"ser{c}ice" not in lowered), None)
+    if letter is None:
+        raise QueryError(_NO_SERVICE)
+    changed = _SERVICE.sub(lambda v: letter if v[0] == "v" else letter.upper(), text)
+    # Substituting a variable that the query lacks stops it after parsing, before evaluation.
+    absent = Variable("_" * (text.count("_") + 1))
+    try:
+        Store().query(
+            changed, prefixes=PREFIXES, base_iri=base_iri, substitutions={absent: NamedNode(NODE)}
+        )
+    except SyntaxError as error:
+        raise _syntax_error(text, error) from None
+    except RuntimeError:
+        pass
+
+
+def _syntax_error(text: str, error: SyntaxError) -> QueryError:
+    code = _INERT.sub(" ", text)
+    if _SERVICE_CLAUSE.search(code):
+        return QueryError(_NO_SERVICE)
+    if _UPDATE.search(code):
+        return QueryError("Updates are not allowed. Use SELECT, ASK, CONSTRUCT or DESCRIBE.")
+    found = _POSITION.match(error.msg)
+    if found is None:
+        return QueryError(f"The query is not valid SPARQL: {' '.join(error.msg.split())}.")
+    line, column, expected = found.groups()
+    # The parser lists every token that it tried. Only its few worded complaints help.
+    complaints = [complaint for complaint in _COMPLAINTS if complaint[0] in expected]
+    advice = complaints[0][1] if complaints else "Check the text just before there"
+    return QueryError(f"The query is not valid SPARQL at line {line}, column {column}. {advice}.")
+
+
+def _graphs(iris: Sequence[str]) -> list[Any]:
+    try:
+        return [NamedNode(iri) for iri in iris]
+    except ValueError as error:
+        raise QueryError(f"A graph's name must be an absolute IRI: {error}.") from None
