@@ -1,0 +1,39 @@
+"""The starter knowledge base: GeoNames' US towns and the shipped sample, built once and cached."""
+
+import hashlib
+from pathlib import Path
+
+import kbsparql
+from kbsparql.files import cache_folder
+from kbsparql.kb.folder import read_pointer, writing
+from kbsparql.progress import Progress
+from kbsparql.shipped import DATA, ONTOLOGY, QUERIES
+
+_SAMPLE = DATA / "starter"
+_BUILDERS = ("sources", "kb", "linking")
+
+
+def starter_folder(progress: Progress) -> Path:
+    """The folder of this installation's starter. Of two first runs at once, one waits."""
+    folder = cache_folder() / "starter" / _key()
+    if read_pointer(folder) is None:
+        from kbsparql.api.building import Choice, build_generation
+        from kbsparql.sources.dumps import read_dumps
+
+        progress.say("Building the starter knowledge base. This happens once.")
+        with writing(folder, wait=True) as generation:
+            if read_pointer(folder) is None:
+                corpus = read_dumps([_SAMPLE], generation.scratch_path, progress)
+                build_generation(generation, corpus, Choice(countries=["US"]), progress)
+    return folder
+
+
+def _key() -> str:
+    """The version, and a digest of the data and the code that the starter is made from."""
+    package = Path(kbsparql.__file__).parent
+    files = [*_SAMPLE.iterdir(), *ONTOLOGY.glob("*.ttl"), *QUERIES.glob("*.rq")]
+    files += [file for name in _BUILDERS for file in (package / name).glob("*.py")]
+    digest = hashlib.sha256()
+    for file in sorted(files):
+        digest.update(file.read_bytes())
+    return f"{kbsparql.__version__}-{digest.hexdigest()[:12]}"

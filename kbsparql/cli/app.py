@@ -1,0 +1,87 @@
+"""The `kbsparql` command: its subcommands, and how a failure becomes one line and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from kbsparql import __version__
+from kbsparql.cli.common import say
+from kbsparql.cli.load import load
+from kbsparql.errors import InputError, KbsparqlError, KnowledgeBaseError, QueryError, SourceError
+
+__all__ = ["EXIT_CODES", "app", "main", "run"]
+
+EXIT_CODES: dict[type[BaseException], tuple[int, str]] = {
+    OSError: (1, "The system refused something: a full disk, say."),
+    InputError: (2, "An option, the posts or a city list cannot be used as given."),
+    SourceError: (3, "A dump, an export, a download or an endpoint is wrong or incomplete."),
+    KnowledgeBaseError: (4, "The knowledge base is missing, busy, damaged or of a newer format."),
+    QueryError: (5, "The SPARQL query is broken or not allowed."),
+    KeyboardInterrupt: (130, "Stopped with Ctrl-C."),
+    BrokenPipeError: (141, "The reader of the output, such as `head`, left. Nothing is printed."),
+}
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None)
+app.command()(load)
+
+
+@app.callback(invoke_without_command=True)
+def _kbsparql(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Say which city a social-media account's posts point to, and why.
+
+    Try `kbsparql predict --example`.
+    """
+    if version or context.invoked_subcommand is None:
+        print(f"kbsparql {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line and return its exit code."""
+    command = typer.main.get_command(app)
+    try:
+        with command.make_context(
+            "kbsparql", list(arguments), help_option_names=["-h", "--help"]
+        ) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except typer.TyperException as error:
+        where = getattr(getattr(error, "ctx", None), "command_path", "kbsparql")
+        message = " ".join(error.format_message().split())
+        stop_mark = "" if message.endswith((".", "?", "?)")) else "."
+        return _fail(InputError(f"{message}{stop_mark} See `{where} --help`."))
+    except (KbsparqlError, OSError, KeyboardInterrupt) as error:
+        return _fail(error)
+    return 0
+
+
+def _fail(error: BaseException) -> int:
+    if isinstance(error, KeyboardInterrupt):
+        say("Stopped.")
+    elif not isinstance(error, BrokenPipeError):
+        say(f"Error: {_describe(error)}")
+    return next((EXIT_CODES[kind][0] for kind in type(error).__mro__ if kind in EXIT_CODES), 1)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        subject = f"{error.filename}: " if error.filename else ""
+        return f"{subject}{error.strerror}. Mend that and run the command again."
+    return str(error)
+
+
+def main() -> NoReturn:
+    """The entry point."""
+    code = run(sys.argv[1:])
+    if code in (EXIT_CODES[kind][0] for kind in (OSError, KeyboardInterrupt, BrokenPipeError)):
+        # A normal exit would wait for threads that are deep in a query, and flush a dead output.
+        os._exit(code)
+    sys.exit(code)

@@ -1,0 +1,73 @@
+"""Where kbsparql keeps its files, and how it writes one so that no reader sees half of it."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+from kbsparql.errors import InputError
+
+__all__ = ["cache_folder", "default_kb_folder", "sync", "whole_file"]
+
+
+def default_kb_folder() -> Path:
+    """The knowledge base that commands use when they are given none."""
+    home = os.environ.get("KBSPARQL_HOME")
+    data = Path(home).expanduser() if home else platformdirs.user_data_path("kbsparql", False)
+    return data / "kb"
+
+
+def cache_folder() -> Path:
+    """Downloads and the starter knowledge base: everything here can be made again."""
+    home = os.environ.get("KBSPARQL_HOME")
+    if home:
+        return Path(home).expanduser() / "cache"
+    return platformdirs.user_cache_path("kbsparql", False)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def whole_file(path: str | Path) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` once the block ends without an error.
+
+    A file that is replaced keeps its permissions. A pipe or a device is written directly.
+    """
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    part = target.with_name(f"{target.name[:50]}.{secrets.token_hex(4)}.part")
+    try:
+        file = part.open("xb")
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Choose a folder that exists and is yours."
+        ) from error
+    try:
+        with file:
+            if target.exists():
+                shutil.copymode(target, part)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        part.replace(target)
+    finally:
+        part.unlink(missing_ok=True)

@@ -1,0 +1,114 @@
+"""What a knowledge base says of itself, on the node `<urn:kbsparql:kb>`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from pyoxigraph import Literal, NamedNode, Quad, Store
+
+from kbsparql import __version__
+from kbsparql.kb.folder import FORMAT_VERSION
+from kbsparql.measures import MEASURES
+from kbsparql.sources.corpus import Source
+from kbsparql.vocab import KB, NODE, PROV, RDF, RDFS, XSD
+
+KB_NODE = NamedNode(NODE + "kb")
+
+
+@dataclass(frozen=True)
+class About:
+    """A knowledge base's format, sources, settings and counts."""
+
+    measures: Sequence[str]
+    sources: Sequence[Source]
+    counts: Mapping[str, int]
+    countries: Sequence[str]
+    min_population: int | None
+    alpha: float
+    beta: float
+    format: int = FORMAT_VERSION
+    built_with: str = __version__
+    built_at: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+
+
+def write_about(store: Store, about: About) -> None:
+    """Add the description to a store."""
+    statements = [
+        (RDF + "type", NamedNode(KB + "KnowledgeBase")),
+        (KB + "formatVersion", about.format),
+        (KB + "builtWith", about.built_with),
+        (PROV + "generatedAtTime", Literal(about.built_at, datatype=NamedNode(XSD + "dateTime"))),
+        (KB + "alpha", float(about.alpha)),
+        (KB + "beta", float(about.beta)),
+        (KB + "minPopulation", about.min_population),
+        *((KB + "country", country) for country in about.countries),
+        *((KB + "measure", NamedNode(KB + measure)) for measure in about.measures),
+    ]
+    for number, source in enumerate(about.sources, start=1):
+        node = NamedNode(f"{NODE}input:{number:05}")
+        statements.append((KB + "input", node))
+        described = [
+            (RDF + "type", NamedNode(KB + "Input")),
+            (RDFS + "label", source.name),
+            (KB + "triplesRead", source.triples),
+            (KB + "skippedLines", source.skipped_lines),
+        ]
+        store.extend(_quads(node, described))
+    for name, count in about.counts.items():
+        node = NamedNode(f"{NODE}count:{name}")
+        statements.append((KB + "count", node))
+        described = [
+            (RDF + "type", NamedNode(KB + "Count")),
+            (RDFS + "label", name),
+            (RDF + "value", count),
+        ]
+        store.extend(_quads(node, described))
+    store.extend(_quads(KB_NODE, statements))
+
+
+def _quads(node: NamedNode, statements: Sequence[tuple[str, object]]) -> Iterator[Quad]:
+    for predicate, value in statements:
+        if isinstance(value, str | int | float):
+            value = Literal(value)
+        if isinstance(value, NamedNode | Literal):
+            yield Quad(node, NamedNode(predicate), value)
+
+
+def values(store: Store, predicate: str, node: NamedNode = KB_NODE) -> list[str]:
+    """A node's values of one property, as sorted text."""
+    found = (quad.object for quad in store.quads_for_pattern(node, NamedNode(predicate), None))
+    return sorted(term.value for term in found if isinstance(term, NamedNode | Literal))
+
+
+def read_about(store: Store) -> About:
+    """What `write_about` was given. Raises ValueError if part of it is missing."""
+
+    def one(predicate: str, node: NamedNode = KB_NODE) -> str:
+        (value,) = values(store, predicate, node)
+        return value
+
+    def number(predicate: str, node: NamedNode = KB_NODE) -> int | None:
+        return next(map(int, values(store, predicate, node)), None)
+
+    return About(
+        measures=[name for name in MEASURES if KB + name in values(store, KB + "measure")],
+        sources=[
+            Source(
+                one(RDFS + "label", node),
+                number(KB + "triplesRead", node),
+                int(one(KB + "skippedLines", node)),
+            )
+            for node in map(NamedNode, values(store, KB + "input"))
+        ],
+        counts={
+            one(RDFS + "label", node): int(one(RDF + "value", node))
+            for node in map(NamedNode, values(store, KB + "count"))
+        },
+        countries=values(store, KB + "country"),
+        min_population=number(KB + "minPopulation"),
+        alpha=float(one(KB + "alpha")),
+        beta=float(one(KB + "beta")),
+        format=int(one(KB + "formatVersion")),
+        built_with=one(KB + "builtWith"),
+        built_at=one(PROV + "generatedAtTime"),
+    )

@@ -1,0 +1,193 @@
+"""A knowledge base's folder, in which a load replaces everything in one step or nothing at all.
+
+    knowledge-base.json   the format, and which generation is current; swapped atomically
+    knowledge-base.lock   held by the one writer; it also marks the folder as ours
+    generation-<id>/      store/ and index/, never changed once current; scratch/ during the load
+      readers.lock        shared by all who have the generation open
+    accounts.sqlite       saved accounts, which outlive the generations
+
+Nothing else in the folder is ever touched.
+"""
+
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from kbsparql.errors import KnowledgeBaseError
+from kbsparql.files import sync, whole_file
+from kbsparql.kb.locks import lock
+
+FORMAT_VERSION = 1
+
+POINTER = "knowledge-base.json"
+_WRITE_LOCK = "knowledge-base.lock"
+_READERS_LOCK = "readers.lock"
+_GENERATION = re.compile(r"generation-[0-9a-f]{12}")
+_LEFT_BY_SYSTEMS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """The content of `knowledge-base.json`."""
+
+    format: int
+    generation: str
+    measures: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Generation:
+    """The result of one load."""
+
+    path: Path
+
+    @property
+    def store_path(self) -> Path:
+        return self.path / "store"
+
+    @property
+    def index_path(self) -> Path:
+        return self.path / "index"
+
+    @property
+    def scratch_path(self) -> Path:
+        return self.path / "scratch"
+
+
+class _DamagedError(KnowledgeBaseError):
+    pass
+
+
+def damaged(folder: Path, cause: object) -> KnowledgeBaseError:
+    """The error for a knowledge base that something else has changed."""
+    return _DamagedError(
+        f"The knowledge base in {folder} is damaged ({cause}). "
+        "Run `kbsparql load` again; saved accounts are kept."
+    )
+
+
+def check_format(version: int, where: Path) -> None:
+    """Refuse what a later release wrote."""
+    if version > FORMAT_VERSION:
+        raise KnowledgeBaseError(
+            f"{where} has format {version}, and this kbsparql reads up to {FORMAT_VERSION}. "
+            "Upgrade kbsparql."
+        )
+
+
+def read_pointer(folder: Path) -> Pointer | None:
+    """What is current in a folder, or None if nothing has been loaded there."""
+    try:
+        fields = json.loads((folder / POINTER).read_bytes())
+        check_format(fields["format"], folder)
+        if not _GENERATION.fullmatch(fields["generation"]):
+            raise ValueError
+        return Pointer(fields["format"], fields["generation"], tuple(fields["measures"]))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(folder, f"{POINTER} cannot be read") from error
+
+
+def hold_current(folder: Path) -> tuple[Pointer, BinaryIO] | None:
+    """The current generation, and a lock that keeps loads from clearing it until it is closed."""
+    while pointer := read_pointer(folder):
+        held = None
+        with suppress(FileNotFoundError):
+            held = lock(folder / pointer.generation / _READERS_LOCK, shared=True, wait=True)
+        if read_pointer(folder) == pointer:
+            if held is None:
+                raise damaged(folder, f"{pointer.generation} is missing")
+            return pointer, held
+        if held:
+            held.close()
+    return None
+
+
+def is_ours(folder: Path) -> bool:
+    """Whether kbsparql has claimed a folder."""
+    if (folder / _WRITE_LOCK).is_file():
+        return True
+    try:
+        return read_pointer(folder) is not None
+    except _DamagedError:
+        return False
+
+
+def claim(folder: Path) -> None:
+    """Make sure that a folder is ours to write in: new, empty, or claimed before."""
+    if folder.exists() and not folder.is_dir():
+        raise KnowledgeBaseError(f"{folder} is a file. Give --kb a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    if {entry.name for entry in folder.iterdir()} - _LEFT_BY_SYSTEMS and not is_ours(folder):
+        raise KnowledgeBaseError(
+            f"{folder} holds other files and no knowledge base. Give --kb a new or empty folder."
+        )
+    with suppress(_DamagedError):
+        read_pointer(folder)
+    (folder / _WRITE_LOCK).touch()
+
+
+@contextmanager
+def writing(folder: Path, *, wait: bool = False) -> Iterator[Generation]:
+    """Be the folder's one writer, with an empty generation that is cleared unless committed."""
+    claim(folder)
+    held = lock(folder / _WRITE_LOCK, wait=wait)
+    if held is None:
+        raise KnowledgeBaseError(
+            f"Another load is writing to {folder}. Wait until it ends, or choose another --kb."
+        )
+    with held:
+        _clear_unused(folder)
+        generation = Generation(folder / f"generation-{secrets.token_hex(6)}")
+        try:
+            generation.scratch_path.mkdir(parents=True)
+            generation.index_path.mkdir()
+            (generation.path / _READERS_LOCK).touch()
+            yield generation
+        except BaseException:
+            if _current_name(folder) != generation.path.name:
+                shutil.rmtree(generation.path, ignore_errors=True)
+            raise
+        _clear_unused(folder)
+
+
+def commit(generation: Generation, measures: Sequence[str]) -> None:
+    """Make a finished generation the current one. Its store must be closed."""
+    folder = generation.path.parent
+    shutil.rmtree(generation.scratch_path)
+    for path in (*generation.path.rglob("*"), generation.path, folder):
+        sync(path)
+    pointer = Pointer(FORMAT_VERSION, generation.path.name, measures)
+    with whole_file(folder / POINTER) as file:
+        file.write(json.dumps(asdict(pointer), indent=2).encode() + b"\n")
+    sync(folder)
+
+
+def _current_name(folder: Path) -> str | None:
+    with suppress(_DamagedError):
+        return pointer.generation if (pointer := read_pointer(folder)) else None
+    return None
+
+
+def _clear_unused(folder: Path) -> None:
+    """Remove the generations that are neither current nor open: old ones, and killed loads."""
+    try:
+        current = read_pointer(folder)
+    except _DamagedError:
+        return  # there is no telling which generation is the good one
+    for part in folder.glob(f"{POINTER}.*.part"):
+        part.unlink()
+    for path in list(folder.iterdir()):
+        unused = _GENERATION.fullmatch(path.name) and not (
+            current and path.name == current.generation
+        )
+        if unused and (held := lock(path / _READERS_LOCK)):
+            held.close()  # no reader takes up a generation that is not current
+            shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,24 @@
+"""Locks between processes. The system frees them when their holder ends, however it ends."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import portalocker
+
+
+def lock(path: Path, *, shared: bool = False, wait: bool = False) -> BinaryIO | None:
+    """Lock a file until the result is closed. None if another holds it and `wait` is false.
+
+    The file is made if need be, but a shared lock on one that exists needs no right to write.
+    """
+    file = path.open("rb") if shared and path.exists() else path.open("a+b")
+    flags = portalocker.LockFlags.SHARED if shared else portalocker.LockFlags.EXCLUSIVE
+    try:
+        portalocker.lock(file, flags if wait else flags | portalocker.LockFlags.NON_BLOCKING)
+    except portalocker.AlreadyLocked:
+        file.close()
+        return None
+    except portalocker.LockException as error:
+        file.close()
+        raise OSError(f"Cannot lock {path}. Use a folder on a local disk.") from error
+    return file
