@@ -5,6 +5,8 @@
     generation-<id>/      store/ and index/, never changed once current; scratch/ during the load
       readers.lock        shared by all who have the generation open
     accounts.sqlite       saved accounts, which outlive the generations
+    snapshots/            stores that hold saved accounts too, while a query or a server needs one
+    snapshots.lock        shared by all who use one
 
 Nothing else in the folder is ever touched.
 """
@@ -26,6 +28,9 @@ from kbsparql.kb.locks import lock
 FORMAT_VERSION = 1
 
 POINTER = "knowledge-base.json"
+ACCOUNTS = "accounts.sqlite"
+SNAPSHOTS = "snapshots"
+SNAPSHOTS_LOCK = "snapshots.lock"
 _WRITE_LOCK = "knowledge-base.lock"
 _READERS_LOCK = "readers.lock"
 _GENERATION = re.compile(r"generation-[0-9a-f]{12}")
@@ -120,6 +125,16 @@ def is_ours(folder: Path) -> bool:
         return False
 
 
+def is_part(path: Path) -> bool:
+    """Whether a path is, or lies in, one of the files and folders that make a knowledge base."""
+    names = (POINTER, ACCOUNTS, SNAPSHOTS, SNAPSHOTS_LOCK, _WRITE_LOCK)
+    path = path.resolve()
+    return any(
+        (part.name in names or _GENERATION.fullmatch(part.name)) and is_ours(part.parent)
+        for part in (path, *path.parents)
+    )
+
+
 def claim(folder: Path) -> None:
     """Make sure that a folder is ours to write in: new, empty, or claimed before."""
     if folder.exists() and not folder.is_dir():
@@ -170,6 +185,17 @@ def commit(generation: Generation, measures: Sequence[str]) -> None:
     sync(folder)
 
 
+def clear_snapshots(folder: Path) -> bool:
+    """Remove the snapshots that killed processes left. False if one is still in use."""
+    if not (folder / SNAPSHOTS_LOCK).exists():
+        return True
+    held = lock(folder / SNAPSHOTS_LOCK)
+    if held:
+        with held:
+            shutil.rmtree(folder / SNAPSHOTS, ignore_errors=True)
+    return held is not None
+
+
 def _current_name(folder: Path) -> str | None:
     with suppress(_DamagedError):
         return pointer.generation if (pointer := read_pointer(folder)) else None
@@ -182,6 +208,7 @@ def _clear_unused(folder: Path) -> None:
         current = read_pointer(folder)
     except _DamagedError:
         return  # there is no telling which generation is the good one
+    clear_snapshots(folder)
     for part in folder.glob(f"{POINTER}.*.part"):
         part.unlink()
     for path in list(folder.iterdir()):
