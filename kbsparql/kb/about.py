@@ -60,7 +60,7 @@ def write_about(store: Store, about: About) -> None:
         described = [
             (RDF + "type", NamedNode(KB + "Count")),
             (RDFS + "label", name),
-            (RDF + "value", count),
+            (KB + "number", count),
         ]
         store.extend(_quads(node, described))
     store.extend(_quads(KB_NODE, statements))
@@ -101,7 +101,7 @@ def read_about(store: Store) -> About:
             for node in map(NamedNode, values(store, KB + "input"))
         ],
         counts={
-            one(RDFS + "label", node): int(one(RDF + "value", node))
+            one(RDFS + "label", node): int(one(KB + "number", node))
             for node in map(NamedNode, values(store, KB + "count"))
         },
         countries=values(store, KB + "country"),
