@@ -1,11 +1,12 @@
 """Users' own SPARQL: checked, run and serialised. `query` and the endpoint both come here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import IO, Any
 
 from pyoxigraph import (
+    Literal,
     NamedNode,
     QueryBoolean,
     QueryResultsFormat,
@@ -23,6 +24,8 @@ Result = QuerySolutions | QueryBoolean | QueryTriples
 
 MAX_QUERY_CHARACTERS = 1_000_000
 MAX_NESTING = 64
+MAX_OPERATORS = 2000
+"""A chain of operators, groups or BINDs nests too, and some thousands overflow Oxigraph's stack."""
 
 TABLE_FORMATS = {
     "json": QueryResultsFormat.JSON,
@@ -39,7 +42,7 @@ GRAPH_FORMATS = {
 }
 """For CONSTRUCT and DESCRIBE. The first is the default."""
 
-# Strings, IRIs, comments and escapes. Only the nesting limit and the wording of errors rely on
+# Strings, IRIs, comments and escapes. Only the depth limits and the wording of errors rely on
 # this: telling `<` the operator from `<` the start of an IRI takes the whole grammar.
 _INERT = re.compile(
     r"""
@@ -50,6 +53,8 @@ _INERT = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _BRACKET = re.compile(r"[(){}\[\]]|<<|>>")
+_ROWS = re.compile(r"\bvalues\b[^{}]{0,1000}+\{[^{}]*+\}", re.IGNORECASE)
+_OPERATOR = re.compile(r"[{!*/+]|\|+|&&|(?<![a-z])-|\bbind\b|\bfilter\b", re.IGNORECASE)
 _SERVICE = re.compile(r"(?<=ser)v(?=ice)", re.IGNORECASE | re.ASCII)
 _SERVICE_CLAUSE = re.compile(r"(?<![\w:?$-])service(?![\w:-])", re.IGNORECASE)
 _NO_SERVICE = "SERVICE is not allowed: kbsparql opens no connections. Remove the clause."
@@ -68,8 +73,8 @@ def check_query(text: str, base_iri: str | None = None) -> None:
     """Raise `QueryError` if a query is too long or too deep, or could open a connection."""
     if len(text) > MAX_QUERY_CHARACTERS:
         raise QueryError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters long. Split it.")
-    if sum(map(text.count, "({[<")) > MAX_NESTING and _nesting(text) > MAX_NESTING:
-        raise QueryError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
+    if len(text) > MAX_OPERATORS or sum(map(text.count, "({[<")) > MAX_NESTING:
+        _refuse_depth(_INERT.sub(" ", text))
     if _SERVICE.search(text):
         _refuse_service(text, base_iri)
 
@@ -78,6 +83,7 @@ def run_query(
     store: Store,
     text: str,
     *,
+    substitutions: Mapping[Variable, NamedNode | Literal] | None = None,
     base_iri: str | None = None,
     default_graphs: Sequence[str] = (),
     named_graphs: Sequence[str] = (),
@@ -93,6 +99,7 @@ def run_query(
         return store.query(
             text,
             prefixes=PREFIXES,
+            substitutions={**substitutions} if substitutions else None,
             base_iri=base_iri,
             default_graph=_graphs(default_graphs) if dataset else None,
             named_graphs=_graphs(named_graphs) if dataset else None,
@@ -100,6 +107,8 @@ def run_query(
     except SyntaxError as error:
         raise _syntax_error(text, error) from None
     except RuntimeError as error:
+        if unselected := re.search(r"variable (\S+) in its SELECT", str(error)):
+            raise QueryError(f"To bind {unselected[1]}, the query must select it.") from None
         raise QueryError(f"The query cannot be run: {error}.") from None
 
 
@@ -124,9 +133,15 @@ def write_result(result: Result, format_name: str, output: IO[bytes]) -> None:
         raise QueryError(f"The query cannot be run: {error}.") from None
 
 
-def _nesting(text: str) -> int:
-    brackets = _BRACKET.findall(_INERT.sub(" ", text))
-    return max(accumulate((1 if mark in "({[<<" else -1 for mark in brackets), initial=0))
+def _refuse_depth(code: str) -> None:
+    depths = accumulate(1 if mark in "({[<<" else -1 for mark in _BRACKET.findall(code))
+    if max(depths, default=0) > MAX_NESTING:
+        raise QueryError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
+    if len(_OPERATOR.findall(_ROWS.sub(" ", code))) > MAX_OPERATORS:
+        raise QueryError(
+            f"The query has over {MAX_OPERATORS:,} operators and groups. "
+            "List alternatives with VALUES or IN."
+        )
 
 
 def _refuse_service(text: str, base_iri: str | None) -> None:
