@@ -1,0 +1,170 @@
+"""CSV and its relatives. Polars reads what is regular; the csv module reads or names the rest."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import polars as pl
+
+from kbsparql.errors import InputError
+from kbsparql.tabular.columns import HEADER_ROWS, Finder, Positions, find_header
+from kbsparql.tabular.rows import Rows
+from kbsparql.tabular.text import Text, after_last_line, chunks
+
+_SEPARATORS = ",\t;|"
+_CELL_CHARACTERS = 16 << 20
+_ROWS_PER_FRAME = 20_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file is laid out: `header` is its row of names, and `skip` lines precede the data."""
+
+    separator: str
+    header: Sequence[str]
+    skip: int
+    columns: Positions
+
+
+def candidate_rows(text: Text) -> list[Layout]:
+    """Each of the first lines, split at each separator, as if it were the header."""
+    csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
+    return [
+        Layout(separator, _split(line, separator), number, {})
+        for number, line in enumerate(text.first_lines(HEADER_ROWS), 1)
+        for separator in _SEPARATORS
+        if separator in line or separator == ","
+    ]
+
+
+def find_layout(text: Text, find: Finder) -> Layout:
+    """Find the header and the separator, below any title rows."""
+    candidates = candidate_rows(text)
+    index, columns = find_header((row.header for row in candidates), find, text.name)
+    best = candidates[index]
+    return Layout(best.separator, best.header, best.skip, columns)
+
+
+def read_delimited(text: Text, layout: Layout, *, short_rows: bool = False) -> Iterator[Rows]:
+    """The rows below the header. `short_rows` allows a row to leave out its last cells."""
+    text.skip(layout.skip)
+    line = layout.skip + 1
+    pieces = chunks(text, text.name, _after_last_row)
+    for piece in pieces:
+        breaks = piece.count(b"\n")
+        frame = _read_regular(piece, layout, line, breaks + (not piece.endswith(b"\n")))
+        if frame is None:
+            yield from _read_irregular(text, chain([piece], pieces), layout, line, short_rows)
+            return
+        yield Rows(frame, text.name)
+        line += breaks
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _after_last_row(data: bytes) -> int:
+    """The last line end outside quotes. If none is near, the quotes are only text."""
+    last = end = after_last_line(data)
+    quotes = data.count(b'"', 0, end)
+    while quotes % 2 and end and last - end < _CELL_CHARACTERS:
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        quotes -= data.count(b'"', start, end)
+        end = start
+    return last if quotes % 2 or (not end and last > _CELL_CHARACTERS) else end
+
+
+def _read_regular(data: bytes, layout: Layout, line: int, lines: int) -> pl.DataFrame | None:
+    """The rows, if each is well quoted and as wide as the header."""
+    separator, width = layout.separator, len(layout.header)
+    schema = {str(position): pl.String for position in range(width)}
+    cells = pl.col(*schema)
+    # Tab-separated files are often written without quoting, and a post may start with a quote.
+    bare = separator == "\t" and data.count(b"\t") == lines * (width - 1)
+    try:
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            separator=separator,
+            schema=schema,
+            quote_char=None if bare else '"',
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+    def count(character: str) -> pl.Expr:
+        return pl.sum_horizontal(cells.str.count_matches(character, literal=True))
+
+    wanted = [pl.col(str(position)).alias(role) for role, position in layout.columns.items()]
+    if bare:
+        frame = frame.with_columns(_unquoted(pl.col(str(n))) for n in layout.columns.values())
+    elif frame.select(pl.any_horizontal(cells.str.starts_with(' "')).any()).item():
+        return None
+    elif frame[:, -1].has_nulls():
+        between = data.count(separator.encode()) - frame.select(count(separator).sum()).item()
+        if between != frame.height * (width - 1):
+            return None
+    numbers = pl.int_range(line, line + frame.height)
+    if frame.height != lines:
+        numbers += count("\n").cum_sum().shift(fill_value=0)
+    filled = pl.any_horizontal(cells.is_not_null())
+    return frame.select(*wanted, line=numbers, filled=filled).filter("filled").drop("filled")
+
+
+def _unquoted(cell: pl.Expr) -> pl.Expr:
+    inside = cell.str.slice(1).str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+    return pl.when(cell.str.contains(r'^"([^"]|"")*"$')).then(inside).otherwise(cell)
+
+
+def _read_irregular(
+    text: Text, pieces: Iterable[bytes], layout: Layout, first: int, short_rows: bool
+) -> Iterator[Rows]:
+    width, positions = len(layout.header), list(layout.columns.values())
+    named = [position for position, name in enumerate(layout.header) if name.strip()]
+    least = 1 if short_rows else max(positions + named) + 1
+
+    def wanted() -> Iterator[list[str | int | None]]:
+        for line, row in _parse(text, pieces, layout, first):
+            if not any(map(str.strip, row)) or row[0].startswith("```"):
+                continue
+            if len(row) < least or any(map(str.strip, row[width:])):
+                raise InputError(
+                    f"{text.name}, line {line}: expected {width} cells and found {len(row)}."
+                    f" Put text that holds {layout.separator!r} or a line break in double quotes."
+                )
+            row += [""] * (width - len(row))
+            yield [*(row[position] or None for position in positions), line]
+
+    schema = pl.Schema({**dict.fromkeys(layout.columns, pl.String()), "line": pl.Int64()})
+    rows = wanted()
+    while part := list(islice(rows, _ROWS_PER_FRAME)):
+        yield Rows(pl.DataFrame(part, schema=schema, orient="row"), text.name)
+
+
+def _parse(
+    text: Text, pieces: Iterable[bytes], layout: Layout, line: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row and its first line. Stray quotes are forgiven unless they swallow other lines."""
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for piece in pieces:
+            for each in io.StringIO(text.decode(piece, line + len(taken)), newline=""):
+                taken.append(each)
+                yield each
+
+    separator = layout.separator
+    try:
+        for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+            if len(taken) > 1:
+                next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
+            yield line, row
+            line += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise InputError(
+            f'{text.name}, line {line}: a quote is not closed. Write a quote inside text as "".'
+        ) from None

@@ -1,0 +1,88 @@
+"""A stream of text as blocks of UTF-8, so that parsers can work on bytes."""
+
+import codecs
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import IO
+
+from kbsparql.errors import InputError
+
+BLOCK_BYTES = 4 << 20
+RECORD_BYTES = 512 << 20
+"""The largest line, row or JSON value that is read."""
+
+
+class Text:
+    """Iterates once over a stream's blocks. `head` is the first, to tell the format by."""
+
+    def __init__(self, stream: IO[bytes], name: str, encoding: str = "utf-8") -> None:
+        self.name = name
+        self._blocks: Iterator[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
+        if codecs.lookup(encoding).name != "utf-8":
+            self._blocks = self._recoded(self._blocks, encoding)
+        self.head = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
+        if b"\0" in self.head[:8] or self.head[:8].count(b"\xff"):
+            raise self._not_text(1)
+        if b"\r" in self.head and b"\n" not in self.head:
+            self.head = self.head.replace(b"\r", b"\n")
+            self._blocks = (block.replace(b"\r", b"\n") for block in self._blocks)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return chain([self.head], self._blocks)
+
+    def first_lines(self, count: int) -> list[str]:
+        """The start of the text, for recognising it. Bad bytes are reported when it is read."""
+        return [line.decode(errors="replace") for line in self._first_lines(count)]
+
+    def skip(self, count: int) -> None:
+        """Leave out that many of `first_lines`."""
+        self.head = self.head[sum(map(len, self._first_lines(count))) :]
+
+    def decode(self, data: bytes, first_line: int) -> str:
+        """A part of the text that starts on `first_line`, as a string."""
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            raise self._not_text(first_line + data.count(b"\n", 0, error.start)) from None
+
+    def _first_lines(self, count: int) -> list[bytes]:
+        return self.head[: 1 << 18].splitlines(keepends=True)[:count]
+
+    def _not_text(self, line: int) -> InputError:
+        return InputError(
+            f"{self.name}, line {line}: this is not UTF-8 text. Save the file as UTF-8."
+            " For posts, --encoding names another, such as cp1252 or utf-16."
+        )
+
+    def _recoded(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+        try:
+            yield from (part.encode() for part in codecs.iterdecode(blocks, encoding))
+        except UnicodeError:
+            raise InputError(f"{self.name} is not {encoding} text. Check --encoding.") from None
+
+
+def after_last_line(data: bytes) -> int:
+    """The length of the whole lines in `data`."""
+    return data.rfind(b"\n") + 1
+
+
+def chunks(
+    blocks: Iterable[bytes], name: str, cut: Callable[[bytes], int] = after_last_line
+) -> Iterator[bytes]:
+    """The same bytes in pieces of whole records. `cut` finds the end of the last whole one."""
+    held: list[bytes] = []
+    for block in blocks:
+        held.append(block)
+        if b"\n" in block:
+            data = b"".join(held)
+            end = cut(data)
+            held = [data[end:]]
+            if end:
+                yield data[:end]
+        if sum(map(len, held)) > RECORD_BYTES:
+            raise InputError(
+                f"{name} has a record of over {RECORD_BYTES >> 20} MB. Give each post a line."
+            )
+    if rest := b"".join(held):
+        yield rest

@@ -1,0 +1,77 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from kbsparql.errors import InputError
+from kbsparql.progress import Progress
+from kbsparql.tabular.columns import HEADER_ROWS, Finder, MissingColumn, find_header
+from kbsparql.tabular.rows import Rows
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+_EXACT_DIGITS = 15
+
+
+def is_workbook(head: bytes) -> bool:
+    """Whether a file's first bytes are those of .xlsx, .xlsb, .xls or .ods."""
+    parts = (b"[Content_Types].xml", b"xl/", b"_rels/", b"docProps/", b"mimetype")
+    is_zipped = head.startswith(b"PK\3\4") and head[30:].startswith(parts)
+    return is_zipped or head.startswith(b"\xd0\xcf\x11\xe0")
+
+
+def read_workbook(data: bytes, name: str, find: Finder, progress: Progress) -> Iterator[Rows]:
+    """The rows of every visible sheet that has the columns. Other sheets are reported."""
+    import fastexcel
+
+    unfit: dict[str, MissingColumn] = {}
+    found = False
+    try:
+        book = fastexcel.read_excel(data)
+        for sheet in book.sheet_names:
+            where = f"{name}, sheet {sheet!r}"
+            try:
+                for rows in _read_sheet(book, sheet, where, find, progress):
+                    found = True
+                    yield rows
+            except MissingColumn as error:
+                unfit[where] = error
+    except fastexcel.FastExcelError:
+        raise InputError(f"{name} cannot be read as a workbook. Save it again as .xlsx.") from None
+    if not found:
+        empty = InputError(f"{name} is empty. Check the export that wrote it.")
+        raise max(unfit.values(), key=lambda error: len(str(error)), default=empty)
+    for where in unfit:
+        progress.say(f"Skipped {where}: it lacks the columns.")
+
+
+def _read_sheet(
+    book: "ExcelReader", sheet: str, where: str, find: Finder, progress: Progress
+) -> Iterator[Rows]:
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+    if not loaded.height or not loaded.width:
+        return
+    if loaded.visible != "visible":
+        progress.say(f"Skipped {where}: it is hidden.")
+        return
+    cells = pl.DataFrame(loaded)
+    header, columns = find_header(cells.head(HEADER_ROWS).fill_null("").rows(), find, where)
+    body = cells.slice(header + 1)
+    wanted = {role: body.to_series(position) for role, position in columns.items()}
+    long = [role for role in wanted if wanted[role].str.contains(r"^\d{16,}$").any()]
+    if long:
+        # A number cell keeps 15 digits. Spell such cells as the rounded values that they are.
+        typed = pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=header + 1))
+        for role in long:
+            if typed.dtypes[columns[role]].is_float():
+                wanted[role] = pl.Series([_spelled(cell) for cell in wanted[role]])
+    frame = pl.DataFrame(wanted).with_columns(line=pl.int_range(pl.len()) + header + 2)
+    filled = body.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
+    yield Rows(frame.filter(filled), where, "row")
+
+
+def _spelled(cell: str | None) -> str | None:
+    return f"{int(cell):.14e}" if cell and cell.isdigit() and cell[_EXACT_DIGITS:] else cell
