@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kbsparql.api.load import load
     from kbsparql.api.opening import open
     from kbsparql.kb.handle import KnowledgeBase
+    from kbsparql.server.running import serve
 
 __version__ = "0.1.0"
 
@@ -24,6 +25,7 @@ __all__ = [
     "SourceError",
     "load",
     "open",
+    "serve",
 ]
 
 _MODULES = {
@@ -32,7 +34,7 @@ _MODULES = {
     "load": "api.load",
     "open": "api.opening",
     "predict": "api.predict",
-    "serve": "api.serve",
+    "serve": "server.running",
 }
 
 if not TYPE_CHECKING:

@@ -10,6 +10,7 @@ import typer
 from kbsparql import __version__
 from kbsparql.cli.common import say
 from kbsparql.cli.load import load
+from kbsparql.cli.serve import serve
 from kbsparql.errors import InputError, KbsparqlError, KnowledgeBaseError, QueryError, SourceError
 
 __all__ = ["EXIT_CODES", "app", "main", "run"]
@@ -26,6 +27,7 @@ EXIT_CODES: dict[type[BaseException], tuple[int, str]] = {
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 app.command()(load)
+app.command()(serve)
 
 
 @app.callback(invoke_without_command=True)

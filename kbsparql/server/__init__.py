@@ -1,0 +1,1 @@
+"""`kbsparql serve`: the SPARQL endpoint, predictions over HTTP, and the page."""

@@ -1,0 +1,43 @@
+"""What the server will not go past, and how it says so."""
+
+from dataclasses import dataclass
+
+from kbsparql.errors import InputError
+
+MEGABYTE = 1_000_000
+
+HEAD_BYTES = 64_000
+"""A request's URL and headers together."""
+QUERY_BODY_BYTES = 4 * MEGABYTE
+POSTS_BODY_BYTES = 32 * MEGABYTE
+BODY_SECONDS = 30.0
+RESULT_BYTES = 128 * MEGABYTE
+CONNECTIONS = 512
+QUERIES_IN_HAND = 256
+LONG_QUERIES_IN_HAND = 64
+PREDICTIONS_IN_HAND = 64
+QUICK_SECONDS = 0.5
+"""A query that runs longer is a long one, and leaves its place to others."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one query or prediction may take."""
+
+    seconds: float = 30.0
+    megabytes: int = 2000
+
+    def __post_init__(self) -> None:
+        if not self.seconds > 0:
+            raise InputError("--timeout must be more than 0 seconds.")
+        if self.megabytes < 100:
+            raise InputError("--memory is in megabytes, and must be at least 100.")
+
+
+class Refusal(Exception):
+    """An HTTP status, and one line that says what to do."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.headers = {"retry-after": "1"} if status == 503 else {}
