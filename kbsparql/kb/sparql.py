@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ from pyoxigraph import (
     RdfFormat,
     Store,
     Variable,
+    parse,
 )
 
 from kbsparql.errors import QueryError
@@ -110,6 +112,19 @@ def run_query(
         if unselected := re.search(r"variable (\S+) in its SELECT", str(error)):
             raise QueryError(f"To bind {unselected[1]}, the query must select it.") from None
         raise QueryError(f"The query cannot be run: {error}.") from None
+
+
+def read_binding(name: str, value: str) -> tuple[Variable, NamedNode | Literal]:
+    """A variable, and the one term that `value` spells as in Turtle: `dbr:Boston`, `"a"`, `2`."""
+    prologue = "".join(f"PREFIX {prefix}: <{iri}>\n" for prefix, iri in PREFIXES.items())
+    with suppress(SyntaxError, ValueError):
+        (quad,) = parse(f"{prologue}<{NODE}> <{NODE}> {value}\n.", RdfFormat.TURTLE)
+        if isinstance(quad.object, NamedNode | Literal):
+            return Variable(name.lstrip("?$")), quad.object
+    raise QueryError(
+        f"Cannot bind {name!r} to {value!r}. "
+        'Give a variable one term, such as dbr:Boston, <http://...>, "text" or 2.'
+    )
 
 
 def formats_for(result: Result) -> dict[str, QueryResultsFormat] | dict[str, RdfFormat]:

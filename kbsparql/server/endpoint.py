@@ -65,6 +65,8 @@ def _query(parameters: list[tuple[str, str]]) -> dict[str, Any]:
         raise Refusal(400, "Send exactly one query, in the parameter `query`.")
     return {
         "text": values["query"][0],
+        # An extension, spelled as in RDF4J: `$place=dbr:Boston` binds a variable.
+        "bindings": [pair for pair in parameters if pair[0].startswith("$")],
         # Forms send their empty fields too.
         "default_graphs": [iri for iri in values.get("default-graph-uri", ()) if iri],
         "named_graphs": [iri for iri in values.get("named-graph-uri", ()) if iri],

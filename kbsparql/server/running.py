@@ -67,12 +67,14 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError("--port must be from 0 to 65535.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host or "127.0.0.1", port), family=family)
+        listener = socket.create_server((host or "127.0.0.1", port), family=family)
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise InputError(
             f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply can wait 40 ms
+    return listener
 
 
 class _Server(uvicorn.Server):

@@ -161,3 +161,14 @@ def test_rdflib_store(plain):
 def test_curl(plain, program):
     command = [program("curl"), "-sf", "--data-urlencode", "query=ASK {}", f"{plain.url}/sparql"]
     assert json.loads(subprocess.check_output(command))["boolean"] is True
+
+
+def test_a_parameter_binds_a_variable_to_one_term(plain):
+    def ask(value):
+        query = "SELECT ?s ?n { ?s <urn:x:value> ?n }"
+        return plain.http.get("/sparql", params={"query": query, "$n": value})
+
+    assert [row["s"]["value"] for row in ask("7").json()["results"]["bindings"]] == ["urn:x:7"]
+    assert ask("dbr:Boston").json()["results"]["bindings"] == []
+    for value in ("", "seven", "7, 8", "[]", "7 } UNION { ?s ?p ?o"):
+        assert "Give a variable one term" in ask(value).text
