@@ -1,7 +1,8 @@
 """The knowledge base's kinds of node, each as a table that converts to and from triples."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,13 +10,14 @@ import polars as pl
 from pyoxigraph import NamedNode, QueryResultsFormat, QuerySolutions, RdfFormat, Store, Variable
 
 from kbsparql.measures import MEASURES
+from kbsparql.progress import Advance
 from kbsparql.shipped import query_text
 from kbsparql.vocab import DBO, GEO, KB, PROV, RDF, RDFS, XSD
 
 Kind = Literal["iri", "string", "integer", "double"]
 
 _DTYPES = {"iri": pl.String, "string": pl.String, "integer": pl.Int64, "double": pl.Float64}
-_ROWS_PER_LOAD = 100_000
+_ROWS_PER_LOAD = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ CITIES = Table(
         "prior": (KB + "prior", "double"),
     },
 )
-REGIONS = Table(KB + "Region", _LABEL)
+REGIONS = Table(KB + "Region", {**_LABEL, "page": (KB + "namedAs", "iri")})
 ENTITIES = Table(
     KB + "Entity",
     {
@@ -51,6 +53,9 @@ ENTITIES = Table(
         **_POINT,
         "in_links": (KB + "inLinks", "integer"),
         "out_links": (KB + "outLinks", "integer"),
+        "region": (KB + "region", "iri"),
+        "lift": (KB + "lift", "double"),
+        **_SOURCE,
     },
 )
 ANNOTATIONS = Table(
@@ -61,7 +66,6 @@ ANNOTATIONS = Table(
         "shared_links": (KB + "sharedLinks", "integer"),
         "co_links": (KB + "coLinks", "integer"),
         **{measure: (KB + measure, "double") for measure in MEASURES},
-        **_SOURCE,
     },
 )
 SENSES = Table(
@@ -69,10 +73,12 @@ SENSES = Table(
     {
         "text": (KB + "text", "string"),
         "entity": (KB + "means", "iri"),
-        "anchors": (KB + "anchorCount", "integer"),
         "commonness": (KB + "commonness", "double"),
-        "strength": (KB + "strength", "double"),
+        "odds": (KB + "odds", "double"),
     },
+)
+PERSONAL_NAMES = Table(
+    KB + "PersonalName", {"text": (KB + "text", "string"), "role": (KB + "role", "string")}
 )
 
 
@@ -95,16 +101,28 @@ def ntriples(frame: pl.DataFrame, subject: str, predicate: str, value: pl.Expr) 
     return buffer.getvalue()
 
 
-def write_table(store: Store, table: Table, frame: pl.DataFrame) -> None:
-    """Add a frame's rows to a store. Columns that it lacks, and nulls, give no triple."""
-    for rows in frame.iter_slices(_ROWS_PER_LOAD):
+def write_tables(
+    store: Store, frames: Iterable[tuple[Table, pl.DataFrame]], advance: Advance
+) -> None:
+    """Add the frames' rows to a store, on all cores. Nulls give no triple."""
+
+    def write(table: Table, rows: pl.DataFrame) -> None:
         lines = [ntriples(rows, "iri", RDF + "type", pl.lit(f"<{table.rdf_class}>"))]
         lines += [
             ntriples(rows, "iri", predicate, term(column, kind))
             for column, (predicate, kind) in table.columns.items()
-            if column in rows.columns
         ]
         store.bulk_load(b"".join(lines), RdfFormat.N_TRIPLES)
+        advance(len(rows))
+
+    with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
+        jobs = [
+            pool.submit(write, table, rows)
+            for table, frame in frames
+            for rows in frame.iter_slices(_ROWS_PER_LOAD)
+        ]
+        for job in jobs:
+            job.result()
 
 
 def solutions_frame(solutions: object) -> pl.DataFrame:
@@ -116,7 +134,7 @@ def solutions_frame(solutions: object) -> pl.DataFrame:
 
 
 def read_table(store: Store, table: Table) -> pl.DataFrame:
-    """The frame that `write_table` was given, in the order of its IRIs."""
+    """The frame that `write_tables` was given, in the order of its IRIs."""
 
     def values(predicate: str) -> pl.DataFrame:
         bound = {Variable("property"): NamedNode(predicate)}

@@ -1,0 +1,40 @@
+"""NumPy arrays on disk, and the two ways in which sparse rows are expanded."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Arrays:
+    """A folder of arrays, each mapped into memory when it is first used as an attribute."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        array = np.asarray(np.load(self._folder / f"{name}.npy", mmap_mode="r"))
+        setattr(self, name, array)
+        return array
+
+
+def write_arrays(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+
+
+def runs(start: NDArray[Any], end: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Every number from each `start` up to its `end`: the run that it is in, and the number."""
+    counts = end - start
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) + (start - (np.cumsum(counts) - counts)).take(run)
+
+
+def rows_of(first: NDArray[Any], keys: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The `runs` of some keys in a sparse table, whose key k has rows `first[k]` to `first[k + 1]`."""
+    return runs(first.take(keys), first.take(keys + 1))

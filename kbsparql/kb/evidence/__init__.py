@@ -1,0 +1,1 @@
+"""The `evidence` measure and the names of entities: from facts to weights."""

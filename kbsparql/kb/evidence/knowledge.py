@@ -1,0 +1,137 @@
+"""Everything that the sources say about the cities, and its weighing into the knowledge base's tables."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from kbsparql.constants import CONSTANTS, Constants
+from kbsparql.kb.evidence.homes import homes_by_links, homes_of_places, with_priors
+from kbsparql.kb.evidence.places import SOURCES, named_places
+from kbsparql.kb.evidence.senses import candidate_senses, weigh_senses
+from kbsparql.kb.index import Tables
+from kbsparql.sources import vocabulary
+from kbsparql.sources.cities import Cities
+from kbsparql.sources.corpus import Corpus
+from kbsparql.sources.titles import titles_of
+from kbsparql.vocab import DBO, NODE
+
+_PERSONAL_TITLE = r"^\S+( \p{Lu}\.?)?( \p{Lu}\S+){1,2}( [JS]r\.)?( \(.*\))?$"
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """Facts, before any constant of the `evidence` measure has touched them."""
+
+    cities: pl.DataFrame
+    annotations: pl.DataFrame
+    entities: pl.DataFrame
+    places: pl.DataFrame
+    senses: pl.DataFrame
+    page_count: int | None
+    language: str
+
+
+def gather(
+    corpus: Corpus, cities: Cities, annotations: pl.DataFrame, without: Collection[str] = ()
+) -> Knowledge:
+    """Collect the facts around the paper's annotations. `without` leaves kinds of place out, for ablations."""
+    pages = annotations["entity"].unique().sort()
+    pages = pages.filter(pages.str.starts_with(corpus.namespace))
+    entities = pl.DataFrame({"entity": pages, "title": titles_of(pages)}).join(
+        corpus.describe(pages).rename({"page": "entity"}),
+        on="entity",
+        how="left",
+        maintain_order="left",
+    )
+    entities = entities.with_columns(person=_is_person(entities, corpus.types(pages)))
+    linked = annotations.join(entities.select("entity", "title"), on="entity").join(
+        cities.frame.select("lat", "lon", "region", place="iri"), on="place"
+    )
+    places = named_places(cities, linked.select("entity", "title", "lat", "lon", "region"), without)
+    language = vocabulary.language_of(corpus.namespace)
+    senses = candidate_senses(entities, corpus.names(pages), places, corpus.page_count, language)
+    return Knowledge(
+        cities.frame, annotations, entities, places, senses, corpus.page_count, language
+    )
+
+
+def weigh(knowledge: Knowledge, constants: Constants = CONSTANTS) -> Tables:
+    """The tables of the knowledge base, with the `evidence` measure beside the paper's."""
+    cities = with_priors(knowledge.cities, constants)
+    places = knowledge.places
+    others = knowledge.entities.join(places, on="entity", how="anti")
+    located = others.drop_nulls(["lat", "lon"]).select(
+        "entity", "lat", "lon", "population", kind=pl.lit("page")
+    )
+    unlocated = others.join(located, on="entity", how="anti").filter(
+        ~pl.col("ambiguous").fill_null(False)
+    )
+    homes = pl.concat(
+        [
+            homes_of_places(
+                pl.concat([places, located], how="diagonal_relaxed"), cities, constants
+            ),
+            homes_by_links(
+                knowledge.annotations, unlocated, cities, knowledge.page_count, constants
+            ),
+        ]
+    )
+    source = pl.lit(NODE + "package:") + pl.col("kind").replace_strict(
+        SOURCES, return_dtype=pl.String
+    )
+    entities = (
+        knowledge.entities.join(
+            places.select("entity", "label", "lat", "lon", "region", source=source),
+            on="entity",
+            how="full",
+            coalesce=True,
+        )
+        .join(homes.group_by("entity").agg(pl.max("lift")), on="entity", how="left")
+        .select(
+            "in_links",
+            "out_links",
+            "region",
+            "lift",
+            "source",
+            iri="entity",
+            name=pl.coalesce("label", "title"),
+            lat=pl.coalesce("lat_right", "lat"),
+            lon=pl.coalesce("lon_right", "lon"),
+        )
+    )
+    annotations = (
+        knowledge.annotations.drop("links_back")
+        .join(homes.drop("lift"), on=["place", "entity"], how="full", coalesce=True)
+        .sort("place", "entity")
+    )
+    # A city with no page may have a twin among the entities, which then has its names.
+    nameless = cities.join(entities, on="iri", how="anti").select(
+        "iri", "name", "lat", "lon", "region"
+    )
+    regions = knowledge.places.filter(pl.col("kind") == "region").select(
+        iri="region", name="label", page="entity"
+    )
+    return Tables(
+        cities=cities.select("iri", "name", "lat", "lon", "population", "region", "prior"),
+        regions=regions,
+        entities=pl.concat([entities, nameless], how="diagonal_relaxed").sort("iri"),
+        annotations=_numbered(annotations, "annotation"),
+        senses=_numbered(weigh_senses(knowledge.senses, constants).drop("key"), "sense"),
+        personal_names=_numbered(vocabulary.personal_names(), "name"),
+    )
+
+
+def _numbered(frame: pl.DataFrame, kind: str) -> pl.DataFrame:
+    return frame.with_columns(iri=pl.format(NODE + kind + ":{}", pl.int_range(pl.len())))
+
+
+def _is_person(entities: pl.DataFrame, types: pl.DataFrame) -> pl.Series:
+    """People by their type where the input has one, and else by a title that reads as a person's name."""
+    given = vocabulary.personal_names().filter(pl.col("role") == "given")["text"]
+    title = pl.col("title")
+    reads_so = title.str.contains(_PERSONAL_TITLE) & title.str.extract(r"^(\S+)").is_in(
+        given.implode()
+    )
+    people = types.filter(pl.col("type") == DBO + "Person")["page"]
+    return entities.select(pl.col("entity").is_in(people.implode()) | reads_so).to_series()

@@ -1,0 +1,206 @@
+"""What each entity is called, and the odds that those words mean it.
+
+A name is trusted as far as its entities explain how often it occurs in everyday text. "Pocatello"
+is about as frequent as a town of that size should be; "Surprise" is far more frequent.
+"""
+
+import numpy as np
+import polars as pl
+
+from kbsparql.constants import Constants
+from kbsparql.sources import gazetteer, vocabulary
+from kbsparql.words import Words, phrase_hashes, pieces
+
+_COLUMNS = ("text", "entity", "kind", "size", "anchors", "anchors_elsewhere")
+_LONGEST_NAME = 12  # words
+_SAMPLE_PAGES = 20_000  # anchor counts are scaled to a corpus of this many pages
+_ORDINARY_WORD = 1e-5  # a word this frequent may be dropped from a title: "Brazos River"
+_FUNCTION_WORD = 1e-3
+_FOREIGN_POPULATION = 100_000
+
+
+def candidate_senses(
+    entities: pl.DataFrame,
+    names: pl.DataFrame,
+    places: pl.DataFrame,
+    page_count: int | None,
+    language: str,
+) -> pl.DataFrame:
+    """Every text that may mean an entity, with its `key`, `kind` and what is known of its use."""
+    titled = entities.join(places, on="entity", how="anti")
+    scale = min(1.0, _SAMPLE_PAGES / page_count) if page_count else 1.0
+    anchors = _anchors(names, entities, language).with_columns(
+        pl.col("anchors", "anchors_elsewhere") * scale
+    )
+    fame = anchors.group_by("entity").agg(size=pl.sum("anchors"))
+    titled = titled.join(fame, on="entity", how="left").with_columns(
+        pl.col("size").fill_null(0) + 1
+    )
+    bare = pl.col("title").str.replace(r" \(.*\)$", "")
+    listed = names.filter(pl.col("kind") != "anchor").rename({"page": "entity"})
+    parts = [
+        places.select("entity", "kind", text="name", size="population"),
+        places.explode("aliases").select(
+            "entity", text="aliases", kind=pl.lit("alias"), size="population"
+        ),
+        entities.select("entity", text=bare, kind=pl.lit("title")),
+        titled.select("entity", text=bare.str.replace(", .*", ""), kind=pl.lit("title")),
+        listed.select(
+            "entity", text=pl.col("text").str.replace(r" \(.*\)$", ""), kind=pl.lit("title")
+        ),
+        anchors,
+        *_shortened(
+            titled.filter(~pl.col("person")).with_columns(text=bare.str.replace(", .*", "")),
+            places,
+            language,
+        ),
+    ]
+    senses = pl.concat(parts, how="diagonal_relaxed").select(_COLUMNS).drop_nulls("text")
+    senses = _with_word_statistics(senses, language).filter(
+        pl.col("words").is_between(1, _LONGEST_NAME)
+    )
+    foreign = _foreign_towns(places)
+    personal = phrase_hashes(vocabulary.personal_names()["text"].to_list())
+    return (
+        senses.join(foreign, on="key", how="left")
+        .with_columns(personal=pl.col("key").is_in(pl.Series(personal).implode()))
+        .sort("key", "entity", "kind", "text")
+    )
+
+
+def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame:
+    """A row for each name and entity: `key`, `text`, `entity`, `commonness` and `odds`."""
+    c = constants
+    size, kind = pl.col("size").fill_null(1000), pl.col("kind")
+    inhabitants = {
+        "town": size.clip(lower_bound=c.postal_inhabitants),
+        "county": size * c.county_rate,
+        "region": size * c.region_rate,
+        "postal": pl.lit(c.postal_inhabitants),
+        "area_code": pl.lit(c.code_inhabitants),
+        "airport": pl.lit(c.code_inhabitants),
+        "alias": size * c.alias_rate,
+        "title": pl.lit(c.inhabitants_per_anchor / 2),
+        "anchor": pl.col("anchors") * c.inhabitants_per_anchor,
+        "short": size * c.inhabitants_per_anchor * c.short_name_rate,
+        "acronym": size * c.inhabitants_per_anchor * c.acronym_rate,
+    }
+    rate = pl.coalesce(pl.when(kind == name).then(value) for name, value in inhabitants.items())
+    senses = (
+        candidates.with_columns(rate=rate * c.rate_per_inhabitant)
+        .group_by("key", "entity", maintain_order=True)
+        .agg(
+            pl.col("text").get(pl.col("rate").arg_max()),
+            pl.max("rate", "anchors_elsewhere"),
+            pl.first("foreign", "personal", "words", "log_frequency", "rarest"),
+        )
+    )
+    elsewhere = (
+        pl.col("foreign").fill_null(0)
+        + pl.max("anchors_elsewhere").over("key").fill_null(0) * c.inhabitants_per_anchor
+    )
+    named = pl.sum("rate").over("key") + elsewhere * c.rate_per_inhabitant
+    phrase = (pl.col("log_frequency") + (pl.col("words") - 1) * np.log(c.phrase_cohesion)).exp()
+    frequency = pl.min_horizontal(phrase, "rarest") + c.rarest_frequency
+    noise = (
+        1e-6
+        * (frequency / 1e-6) ** c.noise_exponent
+        * pl.when("personal").then(c.personal_name_noise).otherwise(1)
+    )
+    return senses.select(
+        "key",
+        "text",
+        "entity",
+        commonness=(pl.col("rate") / named).round_sig_figs(4),
+        odds=(named / noise).round_sig_figs(4),
+    )
+
+
+def _anchors(names: pl.DataFrame, entities: pl.DataFrame, language: str) -> pl.DataFrame:
+    """The anchor texts that are names, as opposed to "in Boston" or "the city's oldest"."""
+    anchors = names.filter(pl.col("kind") == "anchor").rename({"page": "entity"})
+    folded = pl.col("text").str.to_lowercase()
+    anchors = anchors.join(entities.select("entity", "title"), on="entity").with_columns(
+        anchors=pl.col("count").cast(pl.Float64),
+        anchors_elsewhere=(pl.col("total") - pl.sum("count").over(folded)).cast(pl.Float64),
+    )
+    is_title = folded == pl.col("title").str.to_lowercase().str.replace(r" \(.*\)$", "")
+    capitalised = pl.col("text").str.contains(r"^\p{Lu}") & ~pl.col("text").str.contains(
+        r"\s\p{Ll}\S*$|['’]s$"
+    )
+    return anchors.filter(is_title | capitalised).select(
+        "entity", "text", "kind", "anchors", "anchors_elsewhere"
+    )
+
+
+def _shortened(titled: pl.DataFrame, places: pl.DataFrame, language: str) -> list[pl.DataFrame]:
+    """What locals call things: "Astros" for "Houston Astros", "KPVI" for "KPVI-DT", and initials."""
+    titled = titled.select("entity", "size", "text", parts=pl.col("text").str.split(" ")).filter(
+        ~pl.col("text").str.contains(r"\d{4}|^List of")
+    )
+    big = places.filter(pl.col("population") >= 20_000).select(head="name").unique()
+    splits = pl.concat(
+        titled.filter(pl.col("parts").list.len() > count).select(
+            "entity",
+            "size",
+            head=pl.col("parts").list.head(count).list.join(" "),
+            tail=pl.col("parts").list.slice(count).list.join(" "),
+        )
+        for count in (1, 2, 3)
+    ).filter(
+        pl.col("head").str.contains(r"(^| )\p{Lu}\S*$"), pl.col("tail").str.contains(r"^\p{Lu}")
+    )
+    tails = splits.join(big, on="head", how="semi").select("entity", "size", text="tail")
+    heads = _with_word_statistics(
+        splits.join(big, on="head", how="anti").with_columns(text="tail"), language
+    )
+    heads = heads.filter(pl.col("rarest") >= _ORDINARY_WORD).select("entity", "size", text="head")
+    call_signs = titled.select(
+        "entity", "size", text=pl.col("text").str.extract(r"^(\p{Lu}{3,})-\p{Lu}+$")
+    )
+    initials = pl.col("text").str.extract_all(r"\b\p{Lu}").list.join("")
+    acronyms = titled.select("entity", "size", text=initials).filter(
+        pl.col("text").str.len_chars().is_between(3, 5)
+    )
+    return [
+        pl.concat([tails, heads]).with_columns(kind=pl.lit("short")),
+        call_signs.with_columns(kind=pl.lit("title")),
+        acronyms.with_columns(kind=pl.lit("acronym")),
+    ]
+
+
+def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:
+    """`key`, `foreign`: the people in the world's large towns of a name that are not among the places."""
+    large = gazetteer.world_towns().filter(pl.col("population") >= _FOREIGN_POPULATION)
+    large = large.join(places, on=["name", "population"], how="anti").join(
+        places.filter(pl.col("population") >= _FOREIGN_POPULATION / 2), on="name", how="anti"
+    )
+    keyed = large.with_columns(key=phrase_hashes(large["name"].to_list()))
+    return keyed.group_by("key").agg(foreign=pl.max("population"))
+
+
+def _with_word_statistics(frame: pl.DataFrame, language: str) -> pl.DataFrame:
+    """Add each text's `key`, its number of `words`, their summed `log_frequency`, and the `rarest`."""
+    texts = frame["text"].to_list()
+    scans = [Words(texts[piece]) for piece in pieces(map(len, texts))] or [Words([])]
+    counts = np.concatenate([words.counts() for words in scans])
+    words = pl.DataFrame(
+        {
+            "row": np.repeat(np.arange(len(texts), dtype=np.uint32), counts),
+            "key": np.concatenate([words.hash for words in scans]),
+        }
+    )
+    frequency = pl.col("frequency").fill_null(1e-9)
+    statistics = (
+        words.join(
+            vocabulary.word_frequencies(language), on="key", how="left", maintain_order="left"
+        )
+        .group_by("row")
+        .agg(words=pl.len(), log_frequency=frequency.log().sum(), rarest=frequency.min())
+    )
+    return (
+        frame.with_columns(key=phrase_hashes(texts))
+        .with_row_index("row")
+        .join(statistics, on="row")
+        .drop("row")
+    )

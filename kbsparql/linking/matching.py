@@ -1,0 +1,101 @@
+"""Find the dictionary's names in posts: the longest match on word boundaries, outside URLs."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kbsparql.arrays import runs
+from kbsparql.linking.dictionary import EXTENDS, RETWEET, STARTS_URL, Dictionary
+from kbsparql.words import BREAK, DIGIT, SPACE, Flags, Positions, Words, extended
+
+_WIDEST_GAP = 3  # characters between two words of a name, as in "A & M"
+
+
+@dataclass(frozen=True, slots=True)
+class Spans:
+    """Names found: each runs from word `first` to word `last`, and from `start` up to `end`."""
+
+    name: NDArray[np.int32]
+    first: Positions
+    last: Positions
+    start: Positions
+    end: Positions
+
+    def __getitem__(self, rows: Positions | Flags) -> Self:
+        return type(self)(
+            self.name[rows], self.first[rows], self.last[rows], self.start[rows], self.end[rows]
+        )
+
+    def outermost(self) -> Self:
+        """The spans that lie inside no other. They must come by start, the longest first."""
+        reached = np.maximum.accumulate(self.end)
+        return self[np.diff(reached, prepend=0) > 0]
+
+
+class Scan:
+    """Some posts' words, looked up. Arrays by word have one spare item, so any word has neighbours."""
+
+    def __init__(self, posts: list[str], dictionary: Dictionary) -> None:
+        self.dictionary = dictionary
+        self.words = words = Words(posts)
+        unknown = len(dictionary.keys) - 1
+        self.entry: Positions = np.append(dictionary.find(words.hash), unknown)
+        self.before = words.codes.take(words.start - 1)
+        self.after = words.codes.take(words.end)
+        self.hidden = self._not_prose(dictionary.bits.take(self.entry[:-1]))
+        self.entry[self.hidden] = unknown
+        self.bits = dictionary.bits.take(self.entry)
+
+        self.gap: Positions = np.append(words.start[1:] - words.end[:-1], 0)[: len(words.start)]
+        """How many characters lie between each word and the next."""
+        self.joins: Flags = np.zeros(len(self.entry), bool)
+        """Whether the next word is close enough to go on with a name."""
+        self.joins[: len(words.start)] = (
+            (self.gap <= _WIDEST_GAP)
+            & (words.classes.take(words.end) != BREAK)
+            & (words.classes.take(words.end + (self.gap > 1)) != BREAK)
+            & (words.classes.take(words.end + self.gap - 1) != BREAK)
+            & (self.gap > 0)
+        )
+        self.joins[self.hidden - 1] = False
+
+    def longest_names(self) -> Spans:
+        """The longest name that starts at each word, unless it lies inside an earlier one."""
+        dictionary, words = self.dictionary, self.words
+        name = dictionary.name.take(self.entry)
+        length = np.zeros(len(name), np.intp)
+        first = np.flatnonzero((self.bits & EXTENDS).view(bool) & self.joins)
+        phrase, further = words.hash.take(first), 0
+        while len(first):
+            further += 1
+            phrase = extended(phrase, words.hash.take(first + further))
+            entry = dictionary.find(phrase)
+            known = np.flatnonzero(entry != len(dictionary.keys) - 1)
+            first, phrase, entry = first[known], phrase[known], entry[known]
+            found = dictionary.name.take(entry)
+            name[first[found >= 0]] = found[found >= 0]
+            length[first[found >= 0]] = further
+            going = (dictionary.bits.take(entry) & EXTENDS).view(bool) & self.joins[first + further]
+            first, phrase = first[going], phrase[going]
+        first = np.flatnonzero(name >= 0)
+        last = first + length[first]
+        return Spans(name[first], first, last, words.start[first], words.end[last]).outermost()
+
+    def _not_prose(self, bits: NDArray[np.uint8]) -> Positions:
+        """The words of URLs and e-mail addresses, and retweet marks."""
+        words = self.words
+        scheme = np.flatnonzero(bits & STARTS_URL)
+        scheme = scheme[(self.after[scheme] == ord(":")) | (self.after[scheme] == ord("."))]
+        path = np.flatnonzero((self.after == ord("/")) & (self.before == ord(".")))
+        mailbox = np.flatnonzero(self.before == ord("@"))
+        mailbox = mailbox[
+            (words.classes[words.start[mailbox] - 2] >= DIGIT) & (self.after[mailbox] == ord("."))
+        ]
+        blanks = np.flatnonzero(words.classes <= SPACE)
+        inner = words.start[np.concatenate([path, mailbox])]
+        begins = np.concatenate([words.start[scheme], blanks[np.searchsorted(blanks, inner) - 1]])
+        ends = blanks[np.searchsorted(blanks, begins, side="right")]
+        _, hidden = runs(np.searchsorted(words.start, begins), np.searchsorted(words.start, ends))
+        return np.concatenate([hidden, np.flatnonzero(bits & RETWEET)])

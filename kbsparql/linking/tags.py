@@ -1,0 +1,98 @@
+"""Names inside hashtags and handles: #GoRedSox, @BostonGlobe, #okwx."""
+
+import numpy as np
+
+from kbsparql.arrays import runs
+from kbsparql.linking.dictionary import ACRONYM
+from kbsparql.linking.matching import Scan, Spans
+from kbsparql.words import DIGIT, LOWER, UPPER, Flags, Positions
+
+_LONGEST_TAG = 40
+_MOST_PARTS = 4  # of a name inside a tag
+_LONG_NAME = 7  # letters: such a name is no accident, whatever the rest of the tag is
+_SHORT_NAME = 3
+_WORD_ZIPF = 2.0  # the rest of a tag counts as a word from this frequency on
+_WHOLE_WORD_ZIPF = 3.0  # a tag this frequent is one word, and is not split
+_JARGON_ZIPF = 3.7
+
+
+def tag_words(scan: Scan) -> Flags:
+    """Which words are hashtags or handles, or go on from one after an underscore."""
+    tagged = np.append((scan.before == ord("#")) | (scan.before == ord("@")), False)
+    continued = np.flatnonzero(scan.before == ord("_"))
+    for _ in range(_MOST_PARTS):
+        tagged[continued] = tagged[continued - 1]
+    tagged[scan.hidden] = False
+    return tagged
+
+
+def names_in_tags(scan: Scan, tags: Positions) -> tuple[Spans, Flags]:
+    """The names inside some words, and which of them are a code before jargon, as in #okwx or #NY19."""
+    words, dictionary = scan.words, scan.dictionary
+    tags = tags[words.end[tags] - words.start[tags] <= _LONGEST_TAG]
+    tag, at = runs(words.start[tags], words.end[tags] + 1)
+    tag = tags[tag]
+    previous, current, following = (words.classes.take(at + step) for step in (-1, 0, 1))
+    edge = (previous < DIGIT) | (current < DIGIT)
+    hump = ~edge & (
+        ((previous == LOWER) & (current == UPPER)) | ((previous == DIGIT) != (current == DIGIT))
+    )
+    cut = edge | hump | ((previous == UPPER) & (current == UPPER) & (following == LOWER))
+
+    plain = dictionary.zipf.take(scan.entry) < _WHOLE_WORD_ZIPF
+    plain[tag[hump]] = False
+    inside = ~edge & plain[tag]
+    found = [_between_cuts(scan, tag[cut], at[cut]), *_at_either_end(scan, tag[inside], at[inside])]
+    name, word, start, end = (np.concatenate(column) for column in zip(*found, strict=True))
+    spans = Spans(name, word, word, start, end)[np.lexsort((-end, start))].outermost()
+    spans = spans[
+        (spans.end - spans.start > _SHORT_NAME) | (dictionary.spelling[spans.name] == ACRONYM)
+    ]
+
+    rest = dictionary.zipf.take(dictionary.find(words.hash_of(spans.end, words.end[spans.first])))
+    coded = (
+        (dictionary.qualifies[spans.name] >= 0)
+        & (spans.start == words.start[spans.first])
+        & (spans.end - spans.start == 2)
+        & (rest < _JARGON_ZIPF)
+    )
+    return spans, coded
+
+
+_Found = tuple[np.ndarray, Positions, Positions, Positions]
+
+
+def _between_cuts(scan: Scan, tag: Positions, at: Positions) -> _Found:
+    """Names from one change of case to another."""
+    left = np.concatenate(
+        [np.flatnonzero(tag[parts:] == tag[:-parts]) for parts in range(1, _MOST_PARTS + 1)]
+    )
+    right = np.concatenate(
+        [np.flatnonzero(tag[parts:] == tag[:-parts]) + parts for parts in range(1, _MOST_PARTS + 1)]
+    )
+    name = scan.dictionary.name_in_tag.take(
+        scan.dictionary.find(scan.words.hash_of(at[left], at[right]))
+    )
+    found = name >= 0
+    return name[found], tag[left[found]], at[left[found]], at[right[found]]
+
+
+def _at_either_end(scan: Scan, tag: Positions, at: Positions) -> list[_Found]:
+    """In a tag with no capitals to go by: a name before or after a word."""
+    words, dictionary = scan.words, scan.dictionary
+    halves = [(words.start[tag], at), (at, words.end[tag])]
+    entries = [dictionary.find(words.hash_of(start, end)) for start, end in halves]
+    lengths = [end - start for start, end in halves]
+    found = []
+    for side, (start, end) in enumerate(halves):
+        name = dictionary.name_in_tag.take(entries[side])
+        beside_word = (dictionary.zipf.take(entries[1 - side]) >= _WORD_ZIPF) & (
+            lengths[1 - side] >= 2
+        )
+        sound = (
+            (name >= 0)
+            & (beside_word | (lengths[side] >= _LONG_NAME))
+            & (lengths[side] >= 2 + side)
+        )
+        found.append((name[sound], tag[sound], start[sound], end[sound]))
+    return found

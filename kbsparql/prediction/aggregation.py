@@ -1,0 +1,66 @@
+"""The sum over profiles: `queries/predict.rq`, run in a store that holds just what it joins."""
+
+import polars as pl
+from pyoxigraph import NamedNode, RdfFormat, Store, Variable
+
+from kbsparql.arrays import rows_of
+from kbsparql.kb.index import Index
+from kbsparql.kb.tables import ntriples, solutions_frame, term
+from kbsparql.shipped import query_text
+from kbsparql.vocab import KB
+
+_JOINED_ROWS = 500_000  # in one query, which bounds its memory
+
+
+def annotations_of(index: Index, measure: str, entities: pl.Series) -> pl.DataFrame:
+    """`entity`, `place`, `localness`: the annotations of some entities."""
+    table = index.annotations[measure]
+    owner, rows = rows_of(table.first, entities.to_numpy())
+    return pl.DataFrame(
+        {
+            "entity": entities.gather(owner),
+            "place": table.place[rows],
+            "localness": table.localness[rows],
+        }
+    )
+
+
+def sum_profiles(index: Index, measure: str, profiles: pl.DataFrame) -> pl.DataFrame:
+    """`account`, `place`, `sum`, in that order, for profiles in the order of their accounts."""
+    first, entity = index.annotations[measure].first, profiles["entity"].to_numpy()
+    profiles = profiles.with_columns(rows=first[entity + 1] - first[entity]).filter(
+        pl.col("rows") > 0
+    )
+    part = (pl.col("rows").cum_sum() // _JOINED_ROWS).min().over("account")
+    parts = profiles.with_columns(part=part).partition_by("part") or [profiles]
+    return pl.concat(_summed(index, measure, rows) for rows in parts).sort("account", "place")
+
+
+def _summed(index: Index, measure: str, profiles: pl.DataFrame) -> pl.DataFrame:
+    annotations = annotations_of(index, measure, profiles["entity"].unique())
+    store = Store()
+    store.load(
+        _triples(profiles, "m", ("account", "entity"), "weight", "weight")
+        + _triples(annotations, "n", ("entity", "place"), "localness", measure),
+        RdfFormat.N_TRIPLES,
+        lenient=True,
+    )
+    bound = {Variable("measure"): NamedNode(KB + measure)}
+    sums = solutions_frame(store.query(query_text("predict"), substitutions=bound))
+    # Doubles added in another order differ in their last digits, which must not break a tie.
+    return sums.select(
+        pl.col("account", "place").str.slice(2).cast(pl.Int64),
+        sum=pl.col("score").cast(pl.Float64).round_sig_figs(12),
+    )
+
+
+def _triples(
+    rows: pl.DataFrame, kind: str, links: tuple[str, str], number: str, number_property: str
+) -> bytes:
+    """A node for each row. Accounts, entities and places go by their numbers: `<e:12>`."""
+    rows = rows.with_columns(
+        *(pl.format(column[0] + ":{}", column).alias(column) for column in links),
+        node=pl.format(kind + ":{}", pl.int_range(pl.len())),
+    )
+    lines = [ntriples(rows, "node", KB + column, term(column, "iri")) for column in links]
+    return b"".join([*lines, ntriples(rows, "node", KB + number_property, term(number, "double"))])

@@ -1,0 +1,70 @@
+"""Postal place names, telephone area codes and airport codes, as Python packages ship them."""
+
+from functools import cache
+
+import airportsdata
+import polars as pl
+import zipcodes
+
+from kbsparql.sources.gazetteer import nearest_towns
+
+
+def postal_places(towns: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
+    """The hamlets and districts that the post knows and GeoNames' towns lack."""
+    return (
+        _postcodes_in(regions)
+        .explode("name")
+        .drop_nulls("name")
+        .join(towns, on=["name", "region"], how="anti")
+        .group_by("name", "region", "region_name")
+        .agg(pl.median("lat", "lon"))
+        .with_columns(label=pl.format("{}, {}", "name", "region_name"))
+    )
+
+
+def area_codes(regions: pl.DataFrame) -> pl.DataFrame:
+    """Each telephone area code, in the middle of its postcodes."""
+    return (
+        _postcodes_in(regions)
+        .explode("area_codes")
+        .drop_nulls("area_codes")
+        .group_by(name="area_codes")
+        .agg(pl.median("lat", "lon"), pl.col("region").mode().min())
+        .with_columns(label=pl.format("Area code {}", "name"))
+    )
+
+
+def airports(towns: pl.DataFrame) -> pl.DataFrame:
+    """The IATA codes of the airports in the towns' countries."""
+    countries = set(towns["country"])
+    found = pl.DataFrame(
+        [
+            (code, airport["lat"], airport["lon"])
+            for code, airport in airportsdata.load("IATA").items()
+            if airport["country"] in countries
+        ],
+        schema={"name": pl.String, "lat": pl.Float64, "lon": pl.Float64},
+        orient="row",
+    )
+    return found.with_columns(
+        label=pl.format("{} airport", "name"), region=nearest_towns(found, towns)["region"]
+    )
+
+
+def _postcodes_in(regions: pl.DataFrame) -> pl.DataFrame:
+    return _postcodes().join(regions.drop("population"), on=["country", "region_code"])
+
+
+@cache
+def _postcodes() -> pl.DataFrame:
+    rows = [row for row in zipcodes.list_all() if row["zip_code_type"] in ("STANDARD", "PO BOX")]
+    return pl.DataFrame(
+        {
+            "name": [[row["city"], *row["acceptable_cities"]] for row in rows],
+            "area_codes": [row["area_codes"] for row in rows],
+            "lat": [float(row["lat"]) for row in rows],
+            "lon": [float(row["long"]) for row in rows],
+            "country": [row["country"] for row in rows],
+            "region_code": [row["state"] for row in rows],
+        }
+    ).filter(pl.col("lat") != 0)

@@ -1,0 +1,162 @@
+"""Text as arrays of words, hashed so that case and accents make no difference.
+
+Names and posts go through this one tokeniser, so they always agree on what a word is. It works
+on whole arrays of code points, because a loop over words would be the slowest part of a run.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+Positions = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+# The classes of character. Words are made of those from DIGIT on.
+BREAK, SPACE, MARK, SILENT, DIGIT, LOWER, UPPER = range(7)
+
+_END_OF_ALPHABETS = 0x2100
+_EAST_ASIAN_LETTERS = slice(0x3041, 0xD7A4)
+_PLAIN_LETTERS = dict(zip("øłđðħıŧςß", "olddhitσs", strict=True))
+_SHORT_FORMS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
+_HTML_ENTITY = re.compile(r"&(?:amp;)*#?\w{1,10};")
+_PADDING = "\u200d"
+
+_BASE = 0x9E3779B97F4A7C15
+_NEXT_WORD = np.uint64(0xD6E8FEB86659FD93)
+_PIECE = 200_000  # characters
+
+
+class Words:
+    """The words of some texts, in order. Positions are those of `codes`."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        # Two line breaks at each end let every word look at its neighbours.
+        joined = "\n\n" + "\n".join(texts) + "\n\n"
+        lengths = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
+        self.text_starts: Positions = np.cumsum(lengths) - lengths + 2
+
+        plain = _HTML_ENTITY.sub(lambda found: _unescaped(found[0]), joined)
+        self.codes = np.frombuffer(plain.encode("utf-32-le", "surrogatepass"), np.uint32)
+        classes, letters = _character_tables()
+        self.classes = classes.take(self.codes, mode="clip")
+        self._kept: Positions | None = None
+        boundaries = self.text_starts
+        if (self.classes == SILENT).any():
+            self._kept = np.flatnonzero(self.classes != SILENT)
+            self.codes, self.classes = self.codes[self._kept], self.classes[self._kept]
+            boundaries = np.searchsorted(self._kept, boundaries)
+
+        inside = self.classes >= DIGIT
+        edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
+        self.start: Positions = edges[0::2].copy()
+        self.end: Positions = edges[1::2].copy()
+        self.first_words: Positions = np.searchsorted(self.start, boundaries)
+        """For each text, the number of words before it."""
+
+        folded = letters.take(self.codes, mode="clip")
+        powers, self._inverses = _powers(1 << len(folded).bit_length())
+        self._sums: Hashes = np.cumsum(folded * powers[: len(folded)])
+        self.hash = self.hash_of(self.start, self.end)
+        for long, short in _short_form_hashes():
+            self.hash[self.hash == long] = short
+
+    def hash_of(self, start: Positions, end: Positions) -> Hashes:
+        """The hashes of any stretches of the text."""
+        return (self._sums.take(end - 1) - self._sums.take(start - 1)) * self._inverses.take(start)
+
+    def text_of(self, words: Positions) -> Positions:
+        """Which text each word is in."""
+        return np.searchsorted(self.first_words, words, side="right") - 1
+
+    def offsets(self, positions: Positions, texts: Positions) -> Positions:
+        """Positions as offsets into the texts as they were given."""
+        original = positions if self._kept is None else self._kept[positions]
+        return original - self.text_starts[texts]
+
+    def counts(self) -> Positions:
+        """The number of words in each text."""
+        return np.diff(self.first_words, append=len(self.start))
+
+
+def extended(phrase: Hashes, word: Hashes) -> Hashes:
+    """The hashes of phrases that have one more word."""
+    return (phrase ^ (phrase >> np.uint64(29))) * _NEXT_WORD + word
+
+
+def phrase_prefixes(words: Words) -> Hashes:
+    """For each word, the hash of its text from the first word up to that one."""
+    prefixes = words.hash.copy()
+    at, left = words.first_words, words.counts()
+    while (longer := left > 1).any():
+        at, left = at[longer] + 1, left[longer] - 1
+        prefixes[at] = extended(prefixes[at - 1], words.hash[at])
+    return prefixes
+
+
+def phrase_hashes(texts: Sequence[str]) -> Hashes:
+    """One hash for each text, equal where the texts have the same words; 0 where it has none."""
+    hashes = np.zeros(len(texts), np.uint64)
+    for piece in pieces(map(len, texts)):
+        words = Words(texts[piece])
+        counts = words.counts()
+        last = (words.first_words + counts - 1)[counts > 0]
+        hashes[piece][counts > 0] = phrase_prefixes(words)[last]
+    return hashes
+
+
+def pieces(lengths: Iterable[int]) -> list[slice]:
+    """Runs of texts, given their lengths, that are small enough to stay in the processor's cache."""
+    piece = np.cumsum(np.fromiter(lengths, np.intp) + 1) // _PIECE
+    cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
+    return [slice(start, end) for start, end in pairwise(cuts) if end > start]
+
+
+@lru_cache(maxsize=1024)
+def _unescaped(entity: str) -> str:
+    """An HTML entity's character, padded so that offsets into the text stay as they were."""
+    return html.unescape(re.sub("(amp;)+(?=.)", "", entity)).ljust(len(entity), _PADDING)
+
+
+@cache
+def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
+    """Each character's class, and its plain lower-case letter. The last entry serves for emoji."""
+    classes = np.full(0x10000, MARK, np.uint8)
+    classes[_EAST_ASIAN_LETTERS] = LOWER
+    letters = np.arange(0x10000, dtype=np.uint16)
+    for code in range(_END_OF_ALPHABETS):
+        character = chr(code)
+        category = unicodedata.category(character)
+        if character in "\n\r|":
+            classes[code] = BREAK
+        elif character.isspace() or character == "\u200b":
+            classes[code] = SPACE
+        elif category in ("Mn", "Cf"):
+            classes[code] = SILENT
+        elif category in ("Lu", "Lt", "Ll", "Lo", "Mc", "Nd"):
+            classes[code] = DIGIT if category == "Nd" else UPPER if character.isupper() else LOWER
+            plain = unicodedata.normalize("NFD", character)[0].lower()[0]
+            letters[code] = ord(_PLAIN_LETTERS.get(plain, plain))
+    return classes, letters
+
+
+@lru_cache(maxsize=4)
+def _powers(count: int) -> tuple[Hashes, Hashes]:
+    """The base's powers from 1, and its inverse's from 0, modulo 2**64."""
+    powers = np.cumprod(np.full(count, _BASE, np.uint64))
+    inverses = np.cumprod(np.full(count, pow(_BASE, -1, 2**64), np.uint64)) * np.uint64(_BASE)
+    return powers, inverses
+
+
+@cache
+def _short_form_hashes() -> list[tuple[np.uint64, np.uint64]]:
+    def hashed(word: str) -> np.uint64:
+        return np.uint64(sum(ord(c) * _BASE ** (i + 1) for i, c in enumerate(word)) % 2**64)
+
+    return [(hashed(long), hashed(short)) for long, short in _SHORT_FORMS.items()]
