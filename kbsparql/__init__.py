@@ -9,32 +9,71 @@ from typing import TYPE_CHECKING
 from kbsparql.errors import InputError, KbsparqlError, KnowledgeBaseError, QueryError, SourceError
 
 if TYPE_CHECKING:
+    from kbsparql.api.entities import city_graph, entities
+    from kbsparql.api.evaluate import evaluate
+    from kbsparql.api.export import export
+    from kbsparql.api.forget import forget
+    from kbsparql.api.graphs import KB, graph, profile_graph
     from kbsparql.api.load import load
     from kbsparql.api.opening import open
+    from kbsparql.api.predict import predict
+    from kbsparql.api.query import query
+    from kbsparql.api.status import Status, status
+    from kbsparql.kb.about import About
     from kbsparql.kb.handle import KnowledgeBase
+    from kbsparql.prediction.results import Prediction
+    from kbsparql.progress import Progress
     from kbsparql.server.running import serve
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "KB",
+    "About",
     "InputError",
     "KbsparqlError",
     "KnowledgeBase",
     "KnowledgeBaseError",
+    "Prediction",
+    "Progress",
     "QueryError",
     "SourceError",
+    "Status",
+    "city_graph",
+    "entities",
+    "evaluate",
+    "export",
+    "forget",
+    "graph",
     "load",
     "open",
+    "predict",
+    "profile_graph",
+    "query",
     "serve",
+    "status",
 ]
 
 _MODULES = {
+    "About": "kb.about",
+    "KB": "api.graphs",
     "KnowledgeBase": "kb.handle",
+    "Prediction": "prediction.results",
+    "Progress": "progress",
+    "Status": "api.status",
+    "city_graph": "api.entities",
+    "entities": "api.entities",
     "evaluate": "api.evaluate",
+    "export": "api.export",
+    "forget": "api.forget",
+    "graph": "api.graphs",
     "load": "api.load",
     "open": "api.opening",
     "predict": "api.predict",
+    "profile_graph": "api.graphs",
+    "query": "api.query",
     "serve": "server.running",
+    "status": "api.status",
 }
 
 if not TYPE_CHECKING:

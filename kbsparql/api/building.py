@@ -8,9 +8,11 @@ from pathlib import Path
 from pyoxigraph import Store
 
 from kbsparql.kb.about import About, write_about
+from kbsparql.kb.accounts import restore
 from kbsparql.kb.build import build
 from kbsparql.kb.folder import Generation, commit
 from kbsparql.kb.index import Tables, write_index
+from kbsparql.kb.reimport import read_export
 from kbsparql.linking.dictionary import write_dictionary
 from kbsparql.progress import Progress
 from kbsparql.shipped import ONTOLOGY
@@ -62,6 +64,20 @@ def build_generation(
     del store
     commit(generation, about.measures)
     return about
+
+
+def import_generation(generation: Generation, export: Path, progress: Progress) -> About:
+    """Read an export back, and commit it."""
+    store = Store(generation.store_path)
+    imported = read_export(export, store, progress)
+    with progress.step("Reading the tables"):
+        tables = Tables.read(store)
+    _finish(generation, store, tables, progress)
+    del store
+    if imported.profiles:
+        restore(generation.path.parent, imported.profiles)
+    commit(generation, imported.about.measures)
+    return imported.about
 
 
 def _finish(generation: Generation, store: Store, tables: Tables, progress: Progress) -> None:

@@ -2,18 +2,24 @@
 
 import math
 import os
+import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
-from kbsparql.api.building import Choice, build_generation
+from kbsparql.api.building import Choice, build_generation, import_generation
 from kbsparql.api.opening import Kb, folder_of
 from kbsparql.errors import InputError
 from kbsparql.files import cache_folder
 from kbsparql.kb.about import About
 from kbsparql.kb.folder import writing
+from kbsparql.kb.reimport import is_export
 from kbsparql.progress import SILENT, Progress
+from kbsparql.sources.cities import DEFAULT_COUNTRY, DEFAULT_MIN_POPULATION
 from kbsparql.sources.corpus import Corpus
+from kbsparql.sources.gazetteer import country_code
+from kbsparql.tabular import read_city_list
 
 __all__ = ["load"]
 
@@ -40,21 +46,55 @@ def load(
     each `country`; with neither, the US towns. The knowledge base that was in the folder serves
     until the new one is complete, and stays if the load fails. Saved accounts are kept.
     """
-    paths = _paths(dumps)
-    countries = [country] if isinstance(country, str) else list(country)
-    choice = Choice(_paths(cities), countries, min_population, alpha, beta)
+    paths, folder = _paths(dumps), folder_of(kb)
     if [bool(paths), bool(dbpedia), bool(endpoint)].count(True) != 1:
         raise InputError("Give one source: dump files or an export, --dbpedia, or --endpoint URL.")
     if base_url and not dbpedia:
         raise InputError("--base-url names a mirror for --dbpedia. Give both, or neither.")
-    if not all(math.isfinite(weight) and weight >= 0 for weight in (alpha, beta)):
-        raise InputError("--alpha and --beta must be numbers of 0 or more.")
+    countries = (country,) if isinstance(country, str) else tuple(country)
+    choice = Choice(tuple(_paths(cities)), countries, min_population, alpha, beta)
+    export = _export_among(paths)
+    if export and choice != Choice():
+        raise InputError(f"{export.name} is an export, with its cities and scores. Load it alone.")
+    if not export:
+        choice = _checked(choice)
 
-    with writing(folder_of(kb)) as generation:
-        if dbpedia:
-            paths = _download(dbpedia, base_url, progress)
-        reading = _read(paths, endpoint, generation.scratch_path, progress)
-        return build_generation(generation, reading, choice, progress)
+    started = time.monotonic()
+    with writing(folder) as generation:
+        if export:
+            about = import_generation(generation, export, progress)
+        else:
+            paths = _download(dbpedia, base_url, progress) if dbpedia else paths
+            reading = _read(paths, endpoint, generation.scratch_path, progress)
+            about = build_generation(generation, reading, choice, progress)
+    progress.say(
+        f"Loaded {about.counts['cities']:,} cities and {about.counts['local_entities']:,} local "
+        f"entities into {folder} in {time.monotonic() - started:.0f} s."
+    )
+    return about
+
+
+def _export_among(paths: list[Path]) -> Path | None:
+    files = [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
+    export = next(filter(is_export, files), None)
+    if export and len(files) > 1:
+        raise InputError(f"{export} is an export. Load it alone, or keep it apart from the dumps.")
+    return export
+
+
+def _checked(choice: Choice) -> Choice:
+    """The choice with its defaults. Mistakes show here, before minutes go into reading dumps."""
+    if not all(math.isfinite(weight) and weight >= 0 for weight in (choice.alpha, choice.beta)):
+        raise InputError("--alpha and --beta must be numbers of 0 or more.")
+    if (choice.min_population or 0) < 0:
+        raise InputError("--min-population must be 0 or more.")
+    for file in choice.city_files:
+        read_city_list(file)
+    codes = sorted({country_code(name) for name in choice.countries})
+    if choice.city_files and not codes and choice.min_population is None:
+        return choice
+    floor = DEFAULT_MIN_POPULATION if choice.min_population is None else choice.min_population
+    return replace(choice, countries=codes or [DEFAULT_COUNTRY], min_population=floor)
 
 
 def _paths(given: Paths) -> list[Path]:

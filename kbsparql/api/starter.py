@@ -24,7 +24,9 @@ def starter_folder(progress: Progress) -> Path:
         with writing(folder, wait=True) as generation:
             if read_pointer(folder) is None:
                 corpus = read_dumps([_SAMPLE], generation.scratch_path, progress)
-                build_generation(generation, corpus, Choice(countries=["US"]), progress)
+                build_generation(
+                    generation, corpus, Choice(countries=["US"], min_population=5000), progress
+                )
     return folder
 
 

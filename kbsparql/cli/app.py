@@ -1,5 +1,6 @@
 """The `kbsparql` command: its subcommands, and how a failure becomes one line and an exit code."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,8 +10,13 @@ import typer
 
 from kbsparql import __version__
 from kbsparql.cli.common import say
+from kbsparql.cli.entities import entities
+from kbsparql.cli.export import export
+from kbsparql.cli.forget import forget
 from kbsparql.cli.load import load
+from kbsparql.cli.query import query
 from kbsparql.cli.serve import serve
+from kbsparql.cli.status import status
 from kbsparql.errors import InputError, KbsparqlError, KnowledgeBaseError, QueryError, SourceError
 
 __all__ = ["EXIT_CODES", "app", "main", "run"]
@@ -27,6 +33,11 @@ EXIT_CODES: dict[type[BaseException], tuple[int, str]] = {
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 app.command()(load)
+app.command()(entities)
+app.command()(query)
+app.command()(status)
+app.command()(export)
+app.command()(forget)
 app.command()(serve)
 
 
@@ -82,6 +93,8 @@ def _describe(error: BaseException) -> str:
 
 def main() -> NoReturn:
     """The entry point."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     code = run(sys.argv[1:])
     if code in (EXIT_CODES[kind][0] for kind in (OSError, KeyboardInterrupt, BrokenPipeError)):
         # A normal exit would wait for threads that are deep in a query, and flush a dead output.

@@ -30,6 +30,16 @@ class About:
     built_with: str = __version__
     built_at: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
 
+    @property
+    def skipped_lines(self) -> int:
+        return sum(source.skipped_lines for source in self.sources)
+
+    @property
+    def share_with_links(self) -> float | None:
+        """The share of the local entities that have links of their own."""
+        total = self.counts.get("local_entities")
+        return self.counts.get("local_entities_with_links", 0) / total if total else None
+
 
 def write_about(store: Store, about: About) -> None:
     """Add the description to a store."""

@@ -54,20 +54,17 @@ def restore(folder: Path, profiles: dict[str, Weights]) -> None:
         database.executemany("INSERT OR IGNORE INTO account VALUES (?, ?)", rows)
 
 
-def forget(folder: Path, ids: Iterable[str] | None) -> int:
-    """Erase accounts, or with None all of them, from the disk. Says how many there were."""
-    if not count_saved(folder):
-        return 0
-    with _writing(folder) as database:
-        if ids is None:
-            removed = database.execute("DELETE FROM account").rowcount
-        else:
-            rows = [(account_id,) for account_id in ids]
-            removed = database.executemany("DELETE FROM account WHERE id = ?", rows).rowcount
-        database.commit()
-        # Pages that SQLite once rearranged can hold stale copies of a row.
-        database.execute("VACUUM")
-    return removed
+def forget(folder: Path, ids: Iterable[str] | None) -> set[str]:
+    """Erase accounts, or with None all of them, from the disk. Returns those that were there."""
+    saved = {account_id for (account_id,) in _rows(folder, "SELECT id FROM account")}
+    erased = saved if ids is None else saved.intersection(ids)
+    if erased:
+        with _writing(folder) as database:
+            database.executemany("DELETE FROM account WHERE id = ?", zip(erased))
+            database.commit()
+            # Pages that SQLite once rearranged can hold stale copies of a row.
+            database.execute("VACUUM")
+    return erased
 
 
 def count_saved(folder: Path) -> int:

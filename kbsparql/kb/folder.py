@@ -69,6 +69,14 @@ class _DamagedError(KnowledgeBaseError):
     pass
 
 
+def missing(folder: Path) -> KnowledgeBaseError:
+    """The error for a folder into which nothing has been loaded."""
+    return KnowledgeBaseError(
+        f"There is no knowledge base in {folder}. "
+        f"Check the path, or build one with `kbsparql load ... --kb {folder}`."
+    )
+
+
 def damaged(folder: Path, cause: object) -> KnowledgeBaseError:
     """The error for a knowledge base that something else has changed."""
     return _DamagedError(

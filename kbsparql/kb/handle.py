@@ -6,7 +6,7 @@ from typing import Self
 from pyoxigraph import Store
 
 from kbsparql.errors import InputError, KnowledgeBaseError
-from kbsparql.kb.folder import Generation, damaged, hold_current
+from kbsparql.kb.folder import Generation, damaged, hold_current, missing
 from kbsparql.measures import measure_named
 
 __all__ = ["KnowledgeBase"]
@@ -29,10 +29,7 @@ class KnowledgeBase:
     def __init__(self, folder: Path, *, starter: Path | None = None) -> None:
         current = hold_current(starter or folder)
         if current is None:
-            raise KnowledgeBaseError(
-                f"There is no knowledge base in {folder}. "
-                f"Check the path, or build one with `kbsparql load ... --kb {folder}`."
-            )
+            raise missing(folder)
         pointer, self._lock = current
         generation = Generation((starter or folder).resolve() / pointer.generation)
         self.folder = folder.absolute()

@@ -1,0 +1,64 @@
+"""The knowledge base and accounts' profiles as rdflib graphs."""
+
+from collections.abc import Iterable
+
+from oxrdflib import OxigraphStore
+from pyoxigraph import Quad, Store, Triple
+from rdflib import Graph, Namespace
+from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
+
+from kbsparql import vocab
+from kbsparql.api import opening
+from kbsparql.api.opening import Kb
+from kbsparql.errors import InputError
+from kbsparql.kb.accounts import saved_triples
+from kbsparql.kb.handle import KnowledgeBase
+from kbsparql.kb.profiles import profile_triples
+from kbsparql.prediction.results import Prediction
+from kbsparql.progress import SILENT, Progress
+
+__all__ = ["KB", "graph", "graph_of", "profile_graph"]
+
+KB = Namespace(vocab.KB)
+"""The ontology's namespace: `KB.City`, `KB.tversky`."""
+
+
+class _HeldStore(OxigraphStore):
+    """Keeps its knowledge base open for as long as a graph uses it."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        super().__init__(store=kb.store)
+        self._kb = kb
+
+
+def graph(*, kb: Kb = None, progress: Progress = SILENT) -> Graph:
+    """The knowledge base, without saved accounts, as a read-only graph. Nothing is copied."""
+    base = kb if isinstance(kb, KnowledgeBase) else opening.open(kb, progress)
+    return _graph(_HeldStore(base))
+
+
+def profile_graph(predictions: Iterable[Prediction] | None = None, *, kb: Kb = None) -> Graph:
+    """The profiles of predictions made with `profile=True`, or else those saved in `kb`."""
+    if predictions is None:
+        with opening.opened(kb) as base:
+            return graph_of(saved_triples(base.folder))
+    triples: list[Triple] = []
+    for prediction in predictions:
+        if prediction.status == "ok" and not prediction.profile:
+            raise InputError("These predictions have no profiles. Call predict with profile=True.")
+        triples += profile_triples(prediction)
+    return graph_of(triples)
+
+
+def graph_of(triples: Iterable[Triple]) -> Graph:
+    """Oxigraph's triples as a graph in memory."""
+    store = Store()
+    store.extend(Quad(*triple) for triple in triples)
+    return _graph(OxigraphStore(store=store))
+
+
+def _graph(store: OxigraphStore) -> Graph:
+    result = Graph(store, identifier=DATASET_DEFAULT_GRAPH_ID, bind_namespaces="core")
+    for prefix, namespace in vocab.PREFIXES.items():
+        result.bind(prefix, namespace)
+    return result

@@ -1,0 +1,81 @@
+"""Finding the city that someone typed."""
+
+import difflib
+
+import polars as pl
+from pyoxigraph import NamedNode
+
+from kbsparql.errors import InputError
+from kbsparql.kb.about import values
+from kbsparql.kb.handle import KnowledgeBase
+from kbsparql.kb.index import Index
+from kbsparql.sources.titles import canonical, titles_of
+from kbsparql.vocab import DBR, RDFS
+from kbsparql.words import phrase_hashes
+
+_SHOWN = 5
+
+
+def find_city(kb: KnowledgeBase, typed: str) -> str:
+    """The IRI of the one city that goes by an IRI, a title, "Name", "Name, State" or "Name, ST".
+
+    Letter case, accents and punctuation do not count. A page's title outranks a namesake, so
+    "Boston" is not Boston, New York, while "Portland" needs its state.
+    """
+    cities = Index(kb.index_path).cities
+    text = typed.strip().removeprefix("<").removesuffix(">")
+    if text.startswith("dbr:"):
+        text = DBR + text.removeprefix("dbr:")
+    if "://" in text:
+        iri = canonical(pl.Series([text]))
+        if (cities["iri"] == iri[0]).any():
+            return str(iri[0])
+        text = titles_of(iri)[0]
+
+    wanted = phrase_hashes([text])[0]
+    for spellings in _spellings(kb, cities):
+        found = cities.filter(
+            pl.any_horizontal(
+                pl.Series(phrase_hashes(texts.fill_null("").to_list()) == wanted)
+                for texts in spellings
+            )
+        )
+        if wanted and len(found) == 1:
+            return str(found["iri"][0])
+        if wanted and len(found) > 1:
+            raise InputError(f"{typed!r} could be {len(found)} cities. Give one of: {_list(found)}")
+    raise InputError(f"This knowledge base has no city {typed!r}. {_advice(text, cities)}")
+
+
+def _spellings(kb: KnowledgeBase, cities: pl.DataFrame) -> list[list[pl.Series]]:
+    """The cities' exact names, and then their looser ones."""
+    regions = {
+        region: next(iter(values(kb.store, RDFS + "label", NamedNode(region))), None)
+        for region in cities["region"].drop_nulls().unique()
+    }
+    bare = pl.col("name").str.replace(r"(,| \().*", "")
+    homes = [
+        pl.col("region").replace_strict(regions, default=None, return_dtype=pl.String),
+        pl.col("region").str.extract(r"region:\w+-(\w+)$"),
+        pl.col("region").str.extract(r"region:(\w+)-"),
+    ]
+    within = [cities.select(bare + " " + home).to_series() for home in homes]
+    return [[titles_of(cities["iri"])], [cities["name"], cities.select(bare).to_series(), *within]]
+
+
+def _list(cities: pl.DataFrame) -> str:
+    names = cities.select(
+        pl.when(pl.col("name").is_unique()).then("name").otherwise("iri")
+    ).to_series()
+    return "; ".join(names.head(_SHOWN)) + ("; ..." if len(names) > _SHOWN else "")
+
+
+def _advice(text: str, cities: pl.DataFrame) -> str:
+    spellings: dict[str, str] = {}
+    for name in cities["name"]:
+        spellings.setdefault(name.lower(), name)
+        spellings.setdefault(name.partition(",")[0].lower(), name)
+    close = difflib.get_close_matches(text.lower(), spellings, n=1, cutoff=0.8)
+    if close:
+        return f"Did you mean {spellings[close[0]]}?"
+    return f"Try one such as {cities['name'][0]}, or load it with --cities or --country."
