@@ -1,6 +1,6 @@
 """`entities`: what is local to a city, as a table or as a graph."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from pyoxigraph import NamedNode, Variable
@@ -55,7 +55,7 @@ def city_graph(
 
 
 def _select(kb: KnowledgeBase, query: str, city: str) -> pl.DataFrame:
-    bound = {Variable("place"): NamedNode(city)}
+    bound: dict[Variable, Any] = {Variable("place"): NamedNode(city)}
     return solutions_frame(kb.store.query(query_text(query), substitutions=bound)).drop("place")
 
 

@@ -18,6 +18,8 @@ from kbsparql.kb.reimport import is_export
 from kbsparql.progress import SILENT, Progress
 from kbsparql.sources.cities import DEFAULT_COUNTRY, DEFAULT_MIN_POPULATION
 from kbsparql.sources.corpus import Corpus
+from kbsparql.sources.dumps import read_dumps
+from kbsparql.sources.dumps.files import dump_files
 from kbsparql.sources.gazetteer import country_code
 from kbsparql.tabular import read_city_list
 
@@ -53,11 +55,11 @@ def load(
         raise InputError("--base-url names a mirror for --dbpedia. Give both, or neither.")
     countries = (country,) if isinstance(country, str) else tuple(country)
     choice = Choice(tuple(_paths(cities)), countries, min_population, alpha, beta)
-    export = _export_among(paths)
-    if export and choice != Choice():
-        raise InputError(f"{export.name} is an export, with its cities and scores. Load it alone.")
-    if not export:
-        choice = _checked(choice)
+    checked = _checked(choice)
+    paths = dump_files(paths, progress)
+    export = next(filter(is_export, paths), None)
+    if export and (len(paths) > 1 or choice != Choice()):
+        raise InputError(f"{export} is an export, with its own cities and scores. Load it alone.")
 
     started = time.monotonic()
     with writing(folder) as generation:
@@ -66,20 +68,12 @@ def load(
         else:
             paths = _download(dbpedia, base_url, progress) if dbpedia else paths
             reading = _read(paths, endpoint, generation.scratch_path, progress)
-            about = build_generation(generation, reading, choice, progress)
+            about = build_generation(generation, reading, checked, progress)
     progress.say(
         f"Loaded {about.counts['cities']:,} cities and {about.counts['local_entities']:,} local "
         f"entities into {folder} in {time.monotonic() - started:.0f} s."
     )
     return about
-
-
-def _export_among(paths: list[Path]) -> Path | None:
-    files = [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
-    export = next(filter(is_export, files), None)
-    if export and len(files) > 1:
-        raise InputError(f"{export} is an export. Load it alone, or keep it apart from the dumps.")
-    return export
 
 
 def _checked(choice: Choice) -> Choice:
@@ -120,6 +114,4 @@ def _read(
         from kbsparql.sources.endpoint import read_endpoint
 
         return read_endpoint(endpoint, cache_folder() / "endpoints", progress)
-    from kbsparql.sources.dumps import read_dumps
-
     return read_dumps(paths, scratch, progress)

@@ -37,7 +37,10 @@ T = TypeVar("T")
 Value = str | int | float | None
 Bindings = Mapping[str, str | int | float]
 
-_NUMBERS = {XSD + "integer": int, **{XSD + name: float for name in ("double", "float", "decimal")}}
+_NUMBERS: dict[str, Callable[[str], float]] = {
+    XSD + "integer": int,
+    **{XSD + name: float for name in ("double", "float", "decimal")},
+}
 
 
 def query(

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store, Triple, serialize
 
-from kbsparql.compression import SUFFIXES, zstd
+from kbsparql.compression import SUFFIXES, zstd  # type: ignore[attr-defined]
 from kbsparql.progress import Advance, Progress
 from kbsparql.vocab import KB, NODE, PREFIXES, RDF
 
@@ -32,9 +32,9 @@ _FORMATS = {
 }
 _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-    ".bz": lambda file: bz2.open(file, "wb"),
-    ".xz": lambda file: lzma.open(file, "wb", preset=2),
-    ".zs": lambda file: zstd.open(file, "wb"),
+    ".bz": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=2),
+    ".zs": lambda file: zstd.ZstdFile(file, "wb"),
 }
 
 

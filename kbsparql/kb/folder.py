@@ -44,6 +44,8 @@ class Pointer:
     format: int
     generation: str
     measures: Sequence[str]
+    index_bytes: int
+    """Shows a copy that was cut short. The store checks its own files."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ class Generation:
     @property
     def scratch_path(self) -> Path:
         return self.path / "scratch"
+
+    def index_bytes(self) -> int:
+        files = (path for path in self.index_path.rglob("[!.]*") if path.is_file())
+        return sum(file.stat().st_size for file in files if file.name not in _LEFT_BY_SYSTEMS)
 
 
 class _DamagedError(KnowledgeBaseError):
@@ -101,7 +107,7 @@ def read_pointer(folder: Path) -> Pointer | None:
         check_format(fields["format"], folder)
         if not _GENERATION.fullmatch(fields["generation"]):
             raise ValueError
-        return Pointer(fields["format"], fields["generation"], tuple(fields["measures"]))
+        return Pointer(**fields)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, KeyError, TypeError) as error:
@@ -187,7 +193,7 @@ def commit(generation: Generation, measures: Sequence[str]) -> None:
     shutil.rmtree(generation.scratch_path)
     for path in (*generation.path.rglob("*"), generation.path, folder):
         sync(path)
-    pointer = Pointer(FORMAT_VERSION, generation.path.name, measures)
+    pointer = Pointer(FORMAT_VERSION, generation.path.name, measures, generation.index_bytes())
     with whole_file(folder / POINTER) as file:
         file.write(json.dumps(asdict(pointer), indent=2).encode() + b"\n")
     sync(folder)

@@ -38,9 +38,9 @@ class KnowledgeBase:
         self.store_path = generation.store_path
         self.index_path = generation.index_path
         self._store: Store | None = None
-        if not (self.store_path.is_dir() and self.index_path.is_dir()):
+        if not self.store_path.is_dir() or generation.index_bytes() != pointer.index_bytes:
             self.close()
-            raise damaged(starter or folder, "files are missing")
+            raise damaged(starter or folder, "files are missing or changed")
 
     @property
     def store(self) -> Store:

@@ -108,6 +108,4 @@ def _knowledge(path: Path, aside: Store, advance: Advance) -> Iterator[Quad]:
 
 
 def _incomplete(path: Path, cause: str) -> SourceError:
-    return SourceError(
-        f"{path.name} is not a whole export ({cause}). Copy it again, or run `kbsparql export` again."
-    )
+    return SourceError(f"{path.name} is not a whole export ({cause}). Copy or export it again.")
