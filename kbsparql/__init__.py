@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from kbsparql.api.graphs import KB, graph, profile_graph
     from kbsparql.api.load import load
     from kbsparql.api.opening import open
-    from kbsparql.api.predict import predict
+    from kbsparql.api.predict import predict, write_predictions
     from kbsparql.api.query import query
     from kbsparql.api.status import Status, status
     from kbsparql.kb.about import About
     from kbsparql.kb.handle import KnowledgeBase
     from kbsparql.prediction.results import Prediction
+    from kbsparql.prediction.summary import CityCount, summarize
     from kbsparql.progress import Progress
     from kbsparql.server.running import serve
 
@@ -30,6 +31,7 @@ __version__ = "0.1.0"
 __all__ = [
     "KB",
     "About",
+    "CityCount",
     "InputError",
     "KbsparqlError",
     "KnowledgeBase",
@@ -52,10 +54,13 @@ __all__ = [
     "query",
     "serve",
     "status",
+    "summarize",
+    "write_predictions",
 ]
 
 _MODULES = {
     "About": "kb.about",
+    "CityCount": "prediction.summary",
     "KB": "api.graphs",
     "KnowledgeBase": "kb.handle",
     "Prediction": "prediction.results",
@@ -74,6 +79,8 @@ _MODULES = {
     "query": "api.query",
     "serve": "server.running",
     "status": "api.status",
+    "summarize": "prediction.summary",
+    "write_predictions": "api.predict",
 }
 
 if not TYPE_CHECKING:

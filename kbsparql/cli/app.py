@@ -11,9 +11,11 @@ import typer
 from kbsparql import __version__
 from kbsparql.cli.common import say
 from kbsparql.cli.entities import entities
+from kbsparql.cli.evaluate import evaluate
 from kbsparql.cli.export import export
 from kbsparql.cli.forget import forget
 from kbsparql.cli.load import load
+from kbsparql.cli.predict import predict
 from kbsparql.cli.query import query
 from kbsparql.cli.serve import serve
 from kbsparql.cli.status import status
@@ -32,7 +34,9 @@ EXIT_CODES: dict[type[BaseException], tuple[int, str]] = {
 }
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
+app.command()(predict)
 app.command()(load)
+app.command()(evaluate)
 app.command()(entities)
 app.command()(query)
 app.command()(status)

@@ -2,14 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 import polars as pl
 
 from kbsparql.errors import InputError
-from kbsparql.tabular.columns import HEADER_ROWS, Finder, Positions, find_header
+from kbsparql.tabular.columns import HEADER_ROWS, Finder, Positions, find_header, match
 from kbsparql.tabular.rows import Rows
 from kbsparql.tabular.text import Text, after_last_line, chunks
 
@@ -45,6 +45,16 @@ def find_layout(text: Text, find: Finder) -> Layout:
     index, columns = find_header((row.header for row in candidates), find, text.name)
     best = candidates[index]
     return Layout(best.separator, best.header, best.skip, columns)
+
+
+def numbered_layout(text: Text, numbers: Mapping[str, str | None]) -> Layout:
+    """The layout of a file with no header, whose columns are given as numbers from 1."""
+    rows = [row for row in candidate_rows(text) if any(map(str.strip, row.header))]
+    first = [row for row in rows if row.skip == rows[0].skip]
+    best = max(first, key=lambda row: (row.separator == "\t", len(row.header)))
+    header = [str(number + 1) for number in range(len(best.header))]
+    _, columns = find_header([header], lambda names: match(names, {}, numbers), text.name)
+    return Layout(best.separator, header, 0, columns)
 
 
 def read_delimited(text: Text, layout: Layout, *, short_rows: bool = False) -> Iterator[Rows]:

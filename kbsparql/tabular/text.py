@@ -16,8 +16,14 @@ RECORD_BYTES = 512 << 20
 class Text:
     """Iterates once over a stream's blocks. `head` is the first, to tell the format by."""
 
-    def __init__(self, stream: IO[bytes], name: str, encoding: str = "utf-8") -> None:
-        self.name = name
+    def __init__(
+        self,
+        stream: IO[bytes],
+        name: str,
+        encoding: str = "utf-8",
+        on_block: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.name, self._on_block = name, on_block
         self._blocks: Iterator[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
         if codecs.lookup(encoding).name != "utf-8":
             self._blocks = self._recoded(self._blocks, encoding)
@@ -29,7 +35,9 @@ class Text:
             self._blocks = (block.replace(b"\r", b"\n") for block in self._blocks)
 
     def __iter__(self) -> Iterator[bytes]:
-        return chain([self.head], self._blocks)
+        for block in chain([self.head], self._blocks):
+            self._on_block()
+            yield block
 
     def first_lines(self, count: int) -> list[str]:
         """The start of the text, for recognising it. Bad bytes are reported when it is read."""

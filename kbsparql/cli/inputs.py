@@ -1,0 +1,39 @@
+"""The options that say how to read posts. `predict` and `evaluate` share them."""
+
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+if TYPE_CHECKING:
+    from kbsparql.posts import InputOptions
+
+FILES_HELP = "Files, folders or archives of posts, compressed or not. - is standard input."
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
+AccountColumn = Annotated[
+    str | None,
+    _option("NAME", "The column of the account's id: a name, a dotted JSON path or a number."),
+]
+TextColumn = Annotated[str | None, _option("NAME", "The column of the post's text.")]
+PostIdColumn = Annotated[
+    str | None, _option("NAME", "The column of the post's id, by which repeats count once.")
+]
+LatColumn = Annotated[str | None, _option("NAME", "The column of the true latitude.")]
+LonColumn = Annotated[str | None, _option("NAME", "The column of the true longitude.")]
+Account = Annotated[str | None, _option("ID", "Read all the posts as this one account's.")]
+InputFormat = Annotated[
+    str | None, _option("FORMAT", "json, table or text. Default: told from the content.")
+]
+Encoding = Annotated[str | None, _option("NAME", "The encoding of text files. Default: UTF-8.")]
+
+
+def input_options(context: typer.Context) -> "InputOptions":
+    """Those of a command's parameters that are input options."""
+    from kbsparql.posts import InputOptions
+
+    names = InputOptions.__annotations__.keys() & context.params.keys()
+    return cast(InputOptions, {name: context.params[name] for name in names})

@@ -1,0 +1,1 @@
+"""Predictions and summaries in each output format."""

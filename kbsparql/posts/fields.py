@@ -1,0 +1,106 @@
+"""Which columns hold the account and the text, and the one shape that all readers give."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from kbsparql.posts.options import Reading
+from kbsparql.tabular.columns import MissingColumn, Positions, key, match
+from kbsparql.tabular.rows import Rows
+
+Post = tuple[str | int | None, str | int | None, str | None]
+"""An account, a post's id and its text. An account with no post has a row with no text."""
+
+SCHEMA = pl.Schema({"account": pl.String, "post": pl.String, "text": pl.String})
+
+ACCOUNT = (
+    *("account_id", "user_id_str", "user_id", "author_id", "author_did", "from_user_id", "uid"),
+    *("account", "user", "author", "did", "account_name", "account_acct", "acct", "screen_name"),
+    *("user_screen_name", "username", "user_username", "author_username", "author_handle"),
+    *("handle", "user_handle", "twitter_handle", "from_user", "author_name", "poster"),
+)
+TEXT = (
+    *("extended_tweet_full_text", "note_tweet_text", "full_text", "text", "tweet_text"),
+    *("post_text", "record_text", "raw_content", "content", "tweet_content", "selftext", "body"),
+    *("tweet", "post", "message", "comment", "caption", "posts", "tweets", "texts", "messages"),
+    "comments",
+)
+POST = ("post_id", "tweet_id", "status_id", "comment_id", "message_id", "id_str", "id", "uri")
+USUAL = {"account": ACCOUNT, "text": TEXT, "post": POST}
+
+_KEYS = {role: [key(name) for name in names] for role, names in USUAL.items()}
+# Beside one of these, a bare `id` is a post's.
+_OF_POSTS = {"edithistorytweetids", "conversationid", "permalink", "subreddit", "retweetcount"}
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": " ", "&amp;": "&"}
+
+
+def is_usual(name: str) -> bool:
+    """Whether a name is one that columns of posts go by."""
+    return any(key(name) in keys for keys in _KEYS.values())
+
+
+def post_columns(header: Sequence[str], reading: Reading, *, owned: bool = False) -> Positions:
+    """The columns `text` and, where there are such, `account`, `post` and `title`.
+
+    `owned` says that the account is known already, so that no column need give it.
+    """
+    options, keys = reading.options, {key(name) for name in header} - {""}
+    named = {
+        "account": None if owned else options.get("account_column"),
+        "text": options.get("text_column"),
+        "post": options.get("post_id_column"),
+    }
+    usual = dict(_KEYS)
+    if "subreddit" in keys and not named["text"]:
+        usual["title"] = ["title"]
+    found = match(header, usual, named)
+    if "text" not in found and "title" in found:
+        found["text"] = found.pop("title")
+    if "text" not in found:
+        raise MissingColumn("text", header, "Name its column with --text-column.")
+    is_reddit_export = {"permalink", "subreddit", "gildings"} <= keys
+    if "account" in found or owned or reading.account or is_reddit_export or len(keys) == 1:
+        return found
+    if "id" in keys and not keys & _OF_POSTS:
+        return match(header, _KEYS, {**named, "account": "id"})
+    advice = "Name its column with --account-column, or pass --account ID if there is only one."
+    raise MissingColumn("account", header, advice)
+
+
+def posts_frame(posts: Iterable[Post]) -> pl.DataFrame:
+    """Python values as a frame of posts."""
+    columns = list(zip(*posts, strict=True)) or [(), (), ()]
+    return pl.DataFrame(dict(zip(SCHEMA, map(text_series, columns), strict=True)))
+
+
+def text_series(values: Sequence[object]) -> pl.Series:
+    """Values as text. Half of an emoji, as a cut-off post may end in, becomes a question mark."""
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except (TypeError, UnicodeError):
+        texts = [v if v is None else str(v).encode(errors="replace").decode() for v in values]
+        return pl.Series(texts, dtype=pl.String)
+
+
+def tidy_posts(rows: Rows, reading: Reading, owner: str) -> pl.DataFrame:
+    """Rows in the columns of `post_columns` as posts. With no account, they are `owner`'s."""
+    if reading.account or "account" not in rows.frame:
+        rows = rows.with_columns(account=pl.lit(reading.account or owner))
+    frame, text = rows.with_ids("account").frame, pl.col("text")
+    if frame.schema["text"] != pl.String:
+        frame = frame.select("account", "text").explode("text", empty_as_null=True)
+    if "post" not in frame:
+        frame = frame.with_columns(post=pl.lit(None, pl.String))
+    if "title" in frame:
+        frame = frame.with_columns(
+            text=pl.concat_str("title", text, separator="\n", ignore_nulls=True)
+        )
+    if deleted := int((frame["account"] == "[deleted]").sum()):
+        reading.note("Posts left out because their author is [deleted]: {}.", deleted)
+        frame = frame.filter(pl.col("account") != "[deleted]")
+    is_html = text.str.starts_with("<p>")
+    if frame.select(is_html.any()).item():
+        plain = text.str.replace_all(r"<br\s*/?>|</(p|li)>", "\n").str.replace_all(r"<[^>]*>", "")
+        plain = plain.str.replace_many(_ENTITIES).str.strip_chars()
+        frame = frame.with_columns(pl.when(is_html).then(plain).otherwise(text))
+    return frame.select(*SCHEMA)

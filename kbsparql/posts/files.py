@@ -1,0 +1,190 @@
+"""The files that paths, folders and archives hold."""
+
+import io
+import os
+import re
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from kbsparql.compression import SUFFIXES, Unpacked, open_unpacked, unpacked
+from kbsparql.errors import InputError
+from kbsparql.progress import Progress
+
+Stream = io.BufferedReader
+Opener = Callable[[], AbstractContextManager["Stream[Unpacked]"]]
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_READABLE = (
+    *JSON_SUFFIXES,
+    *TABLE_SUFFIXES,
+    *(".txt", ".text", ".dat", ".js", ".car", ".parquet", ".pq", ".zip", ".tar", ".tgz"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ""),
+)
+_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$)")
+_ABOUT = re.compile(r"(?i)(readme|licen[cs]e)\b")
+
+# A personal export also holds messages, likes and more. Only the files of own posts are read.
+_TWEETS = r"(tweets?|community-tweet)(-part\d+)?\.js"
+_EXPORTS = {
+    _TWEETS: _TWEETS,
+    r"outbox\.json": r"outbox\.json",
+    r"statistics\.csv|comment_headers\.csv": r"(posts|comments)\.csv",
+}
+_COMPANIONS = ("account.js", "note-tweet.js", "statistics.csv")
+
+
+@dataclass(frozen=True)
+class File:
+    """Something to read. Posts in it that name no account belong to `owner`."""
+
+    name: str
+    owner: str
+    open: Opener
+    path: Path | None = None
+    """Set for a regular file, which can be read again and out of order."""
+    beside: Mapping[str, "File"] = field(default_factory=dict)
+    """The files of a personal export that complete this one."""
+
+    @property
+    def suffix(self) -> str:
+        return _split(self.name)[1]
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path else 0
+
+
+def list_files(paths: Iterable[str | os.PathLike[str]], progress: Progress) -> list[File]:
+    """The files to read, in order. A folder stands for its files, and `-` for standard input."""
+    files: list[File] = []
+    for given in dict.fromkeys(map(os.fspath, paths)):
+        path = Path(os.path.expanduser(given))  # noqa: PTH111 (keeps an unknown ~name as it is)
+        if given == "-":
+            files.append(stream_file("standard input", "stdin", lambda: sys.stdin.buffer))
+        elif os.path.isdir(path):  # noqa: PTH112 (a post mistaken for a path may be too long)
+            files += _chosen(str(path), dict(_walk(path)), progress)
+        elif os.path.exists(path):  # noqa: PTH110
+            beside = [path.with_name(name) for name in _COMPANIONS]
+            companions = {each.name: _disk_file(each) for each in beside if each.is_file()}
+            files.append(replace(_disk_file(path), beside=companions))
+        else:
+            raise InputError(
+                f"There is no file {given[:200]!r}. Check the path, or pass a post as --text."
+            )
+    owners = Counter(file.owner for file in files)
+    return [
+        replace(file, owner=_split(file.name)[0]) if owners[file.owner] > 1 else file
+        for file in files
+    ]
+
+
+def open_file(stream: Any) -> File:
+    """A binary file that the caller opened, named by its `name` if it has one."""
+    name = stream.name if isinstance(getattr(stream, "name", None), str) else "posts"
+    return stream_file(name, _split(Path(name).name)[0] or "posts", lambda: _Borrowed(stream))
+
+
+class _Borrowed(io.BufferedReader):
+    def close(self) -> None:
+        """Leave the stream to its owner."""
+
+
+def stream_file(name: str, owner: str, stream: Callable[[], IO[bytes] | None]) -> File:
+    """A file for a stream that someone else closes."""
+    return File(name, owner, lambda: unpacked(stream() or io.BytesIO(), name))
+
+
+@contextmanager
+def archived_files(stream: IO[bytes], archive: File, progress: Progress) -> Iterator[list[File]]:
+    """The files to read in a zip or tar archive. Nothing is unpacked to disk."""
+
+    def chosen(members: Mapping[str, Callable[[], IO[bytes] | None]]) -> list[File]:
+        files = {
+            name: stream_file(f"{archive.name}/{name}", f"{archive.owner}/{_split(name)[0]}", read)
+            for member, read in sorted(members.items())
+            if (name := member.removeprefix("./"))
+        }
+        return _chosen(archive.name, files, progress)
+
+    try:
+        if stream.read(2) == b"PK":
+            with zipfile.ZipFile(stream) as zipped:
+                entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
+                if any(entry.flag_bits & 1 for entry in entries):
+                    raise InputError(f"{archive.name} needs a password. Unpack it first.")
+                yield chosen({entry.filename: partial(zipped.open, entry) for entry in entries})
+        else:
+            stream.seek(0)
+            with tarfile.open(fileobj=stream, mode="r:") as tar:
+                yield chosen({m.name: partial(tar.extractfile, m) for m in tar if m.isfile()})
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, NotImplementedError) as error:
+        raise InputError(
+            f"{archive.name} cannot be unpacked ({error}). Download it again, or unpack it first."
+        ) from None
+
+
+def _split(name: str) -> tuple[str, str]:
+    """A name without its extensions, and the one that tells the format, in lower case."""
+    suffix = PurePosixPath(name).suffix
+    stem = name.removesuffix(suffix)
+    if suffix.lower() in SUFFIXES:
+        return _split(stem)
+    return (stem, suffix.lower()) if re.fullmatch(r"\.[A-Za-z]\w*", suffix) else (name, "")
+
+
+def _disk_file(path: Path, owner: str | None = None) -> File:
+    owner = os.fsencode(_split(owner or path.name)[0]).decode(errors="replace")
+    name, path = str(path), path.absolute()
+    return File(name, owner, partial(open_unpacked, path), path if path.is_file() else None)
+
+
+def _walk(folder: Path) -> Iterator[tuple[str, File]]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    found = os.walk(folder, onerror=fail, followlinks=True)
+    for path in sorted(Path(parent, name) for parent, _, names in found for name in names):
+        relative = path.relative_to(folder).as_posix()
+        yield relative, _disk_file(path, relative)
+
+
+def _chosen(container: str, files: dict[str, File], progress: Progress) -> list[File]:
+    """Of a folder's or an archive's files, by relative name, those that may hold posts."""
+    files = {name: file for name, file in files.items() if not _CLUTTER.search(name)}
+    exports: dict[PurePosixPath, str] = {}
+    for path in map(PurePosixPath, files):
+        for mark, wanted in _EXPORTS.items():
+            if re.fullmatch(mark, path.name):
+                is_data = wanted == _TWEETS and path.parent.name == "data"
+                exports[path.parent.parent if is_data else path.parent] = wanted
+    chosen, skipped = [], []
+    for name, file in files.items():
+        path = PurePosixPath(name)
+        if root := next((parent for parent in path.parents if parent in exports), None):
+            if re.fullmatch(exports[root], path.name):
+                beside = {each: files.get(str(path.with_name(each))) for each in _COMPANIONS}
+                companions = {each: other for each, other in beside.items() if other}
+                owner = _split(str(PurePosixPath(container, root)))[0]
+                chosen.append(replace(file, owner=owner, beside=companions))
+        elif file.suffix in _READABLE and not _ABOUT.match(path.name):
+            chosen.append(file)
+        else:
+            skipped.append(name)
+    for root in exports:
+        progress.say(f"{PurePosixPath(container, root)} is a personal export: only posts are read.")
+    if skipped:
+        names = ", ".join(skipped[:5]) + (f" and {len(skipped) - 5:,} more" if skipped[5:] else "")
+        progress.say(f"Skipped in {container}, as not posts: {names}.")
+    if not chosen:
+        raise InputError(f"{container} holds no file of posts. Name the files to read.")
+    return chosen

@@ -1,0 +1,112 @@
+"""JSON text of any layout as chunks with one record on each line, without reading it whole."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from kbsparql.errors import InputError
+from kbsparql.tabular.text import Text, chunks
+
+_QUOTE, _OPEN, _CLOSE, _COMMA, _NEWLINE = range(1, 6)
+_MARKS = {
+    '"': _QUOTE,
+    "{": _OPEN,
+    "[": _OPEN,
+    "}": _CLOSE,
+    "]": _CLOSE,
+    ",": _COMMA,
+    "\n": _NEWLINE,
+}
+_CODES = bytes(_MARKS.get(chr(byte), 0) for byte in range(256))
+_FOLD = b"\r"
+"""Stands for a line break inside a record: white space to JSON, but no end of a line."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Records, one a line. `first` is the number that the user's file gives the first line."""
+
+    data: bytes
+    text: Text
+    first: int
+    unit: str = "line"
+    folded: bool = False
+    breaks_count: bool = True
+    """Whether the line breaks between the records are those of the file."""
+
+    def records(self) -> Iterator[tuple[int, bytes]]:
+        """Each record, and its number."""
+        number = self.first
+        for line in self.data.split(b"\n"):
+            if record := line.lstrip():
+                yield number + (self.folded and line.count(_FOLD, 0, -len(record))), record
+            number += self.breaks_count + (self.folded and line.count(_FOLD))
+
+    def parse(self, record: bytes, number: int) -> Any:
+        """A record's value."""
+        try:
+            try:
+                return msgspec.json.decode(record)
+            except ValueError:
+                # Python writes NaN, and platforms cut emoji in half. Only `json` takes both.
+                return json.loads(self.text.decode(record, number))
+        except RecursionError:
+            raise self.error(number, "this is nested too deeply to be a post.") from None
+        except ValueError as error:
+            reason = getattr(error, "msg", "a number is too long").removesuffix(" at")
+            number += self.folded and record.count(_FOLD, 0, getattr(error, "pos", 0))
+            raise self.error(number, f"this is not valid JSON ({reason}). Mend it.") from None
+
+    def error(self, number: int, problem: object) -> InputError:
+        return InputError(f"{self.text.name}, {self.unit} {number}: {problem}")
+
+
+def json_chunks(text: Text) -> Iterator[Chunk]:
+    """The records of JSON Lines, of arrays, or of indented values that follow each other."""
+    start = text.head.lstrip()
+    first_line, _, rest = start.partition(b"\n")
+    is_array = start.startswith(b"[")
+    folded = bool(rest.strip())
+    if not is_array:
+        folded &= not first_line.rstrip().endswith(b"}") and not rest.startswith(b"{")
+    # An array on one line is numbered by records, the first of which follows the bracket.
+    by_record = is_array and not folded
+    number = 0 if by_record else 1
+    breaks_count = not (is_array and folded)
+    blocks = _unfolded(text, int(is_array)) if is_array or folded else text
+    for data in chunks(blocks, text.name):
+        yield Chunk(data, text, number, "record" if by_record else "line", folded, breaks_count)
+        number += (breaks_count and data.count(b"\n")) + (folded and data.count(_FOLD))
+
+
+def _unfolded(text: Text, level: int) -> Iterator[bytes]:
+    """The text with a line break after each value at a level of nesting, and nowhere else."""
+    depth, quotes, held = 0, 0, b""
+    for block in text:
+        whole = held + block.replace(_FOLD, b" ")
+        data = whole.rstrip(b"\\")
+        held = whole[len(data) :]
+        unescaped = data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
+        codes = np.frombuffer(unescaped.translate(_CODES), np.uint8)
+        at = np.flatnonzero(codes != 0)
+        is_quote = codes[at] == _QUOTE
+        at = at[~is_quote & (np.cumsum(is_quote, dtype=np.uint8) % 2 == quotes)]
+        marks = codes[at]
+        opens, closes = marks == _OPEN, marks == _CLOSE
+        depths = depth + np.cumsum(opens.astype(np.int8) - closes)
+        if level:
+            ends = ((depths == 1) & (opens | (marks == _COMMA))) | ((depths == 0) & closes)
+        else:
+            ends = (depths == 0) & (marks == _NEWLINE)
+        out = np.frombuffer(data, np.uint8).copy()
+        out[at[marks == _NEWLINE]] = ord(_FOLD)
+        out[at[ends]] = ord("\n")
+        yield out.tobytes()
+        quotes = (quotes + int(is_quote.sum())) % 2
+        depth = int(depths[-1]) if len(depths) else depth
+    if level and depth:
+        raise InputError(f"{text.name} ends before its JSON array does. Export or copy it again.")
