@@ -3,10 +3,18 @@
 from functools import partial
 
 from starlette.applications import Starlette
-from starlette.routing import Route
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
+from kbsparql.server import site
 from kbsparql.server.backend import Backend
 from kbsparql.server.endpoint import sparql
+from kbsparql.server.limits import Refusal
+from kbsparql.server.openapi import openapi
+from kbsparql.server.predictions import predict
+from kbsparql.shipped import ONTOLOGY, QUERIES
 
 
 def application(backend: Backend) -> Starlette:
@@ -14,5 +22,20 @@ def application(backend: Backend) -> Starlette:
         routes=[
             Route("/sparql", partial(sparql, backend), methods=["GET", "POST"]),
             Route("/sparql/", partial(sparql, backend), methods=["GET", "POST"]),
-        ]
+            Route("/predict", partial(predict, backend), methods=["POST"]),
+            Route("/openapi.json", openapi),
+            Route("/", site.page),
+            Route("/catalog.json", partial(site.catalog, backend)),
+            Mount("/static", StaticFiles(directory=site.FILES)),
+            Mount("/queries", StaticFiles(directory=QUERIES)),
+            Mount("/ontology", StaticFiles(directory=ONTOLOGY)),
+        ],
+        exception_handlers={Refusal: _refuse},
     )
+
+
+async def _refuse(request: Request, refusal: Exception) -> Response:
+    assert isinstance(refusal, Refusal)
+    if request.scope["path"] == "/predict":
+        return JSONResponse({"error": str(refusal)}, refusal.status, refusal.headers)
+    return PlainTextResponse(f"{refusal}\n", refusal.status, refusal.headers)

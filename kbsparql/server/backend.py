@@ -38,7 +38,7 @@ class Edition:
         )
         self.predictions = Pool(
             "kbsparql.server.predict_worker",
-            self.kb.index_path,
+            self.kb.index_path.parents[1],  # the starter lies outside `kb.folder`
             limits,
             quick=2,
             long=0,

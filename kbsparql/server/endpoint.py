@@ -3,7 +3,7 @@
 from typing import Any
 
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 
 from kbsparql.server.backend import Backend
 from kbsparql.server.bodies import read_body, read_parameters
@@ -19,19 +19,16 @@ async def sparql(backend: Backend, request: Request) -> Response:
     """Answer a query, or describe the service if there is none."""
     accept = ",".join(request.headers.getlist("accept"))
     url = f"{request.scope['scheme']}://{request.headers['host']}/sparql"
-    try:
-        edition = await backend.current()
-        with edition.queries.admitted():
-            parameters = read_parameters(request.scope["query_string"])
-            if request.method == "POST":
-                parameters += await _posted(request)
-            if parameters or request.method == "POST":
-                job = {**_query(parameters), "accept": accept, "base_iri": url}
-                reply = await edition.queries.ask(job, abandoned=lambda: _left(request))
-            else:
-                reply = describe(await edition.counts(), url, accept)
-    except Refusal as refusal:
-        return PlainTextResponse(f"{refusal}\n", refusal.status, refusal.headers)
+    edition = await backend.current()
+    with edition.queries.admitted():
+        parameters = read_parameters(request.scope["query_string"])
+        if request.method == "POST":
+            parameters += await _posted(request)
+        if parameters or request.method == "POST":
+            job = {**_query(parameters), "accept": accept, "base_iri": url}
+            reply = await edition.queries.ask(job, abandoned=lambda: _left(request))
+        else:
+            reply = describe(await edition.counts(), url, accept)
     return Response(reply.body, headers={"content-type": reply.media_type, "vary": "Accept"})
 
 

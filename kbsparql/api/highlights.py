@@ -1,0 +1,56 @@
+"""The posts behind a prediction, with the places of the words that counted."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from kbsparql.kb.handle import KnowledgeBase
+from kbsparql.kb.index import Index
+from kbsparql.linking.linker import Linker
+from kbsparql.prediction.results import Prediction
+
+POSTS_PER_CITY = 50
+
+
+def highlighted(
+    predictions: Iterable[Prediction],
+    batches: Iterable[pl.DataFrame],
+    measure: str,
+    kb: KnowledgeBase,
+) -> Iterator[dict[str, Any]]:
+    """Explained predictions as JSON, each with the first posts that count for each of its cities.
+
+    `batches` are the accounts that were predicted, as `read_accounts` gives them.
+    """
+    linker, answers = Linker(Index(kb.index_path)), iter(predictions)
+    for batch in batches:
+        accounts: list[list[str]] = batch["posts"].to_list()
+        spans = linker.spans([post for posts in accounts for post in posts], kb.measure(measure))
+        first = 0
+        for posts, prediction in zip(accounts, answers, strict=False):
+            start, end = spans["post"].search_sorted([first, first + len(posts)], side="left")
+            rows = spans[start:end].select("post", "start", "end", "entity").rows()
+            highlights = [
+                {"text": posts[post - first], "marks": marks}
+                for post, marks in _marks(prediction, rows).items()
+            ]
+            yield prediction.to_json() | {"post_count": len(posts), "highlights": highlights}
+            first += len(posts)
+
+
+def _marks(
+    prediction: Prediction, spans: list[tuple[int, int, int, str]]
+) -> dict[int, list[dict[str, Any]]]:
+    counted: set[str] = set()
+    shown: set[int] = set()
+    for city in prediction.cities:
+        entities = {part.entity for part in city.evidence}
+        posts = sorted({post for post, _, _, entity in spans if entity in entities})
+        shown.update(posts[:POSTS_PER_CITY])
+        counted |= entities
+    marks: dict[int, list[dict[str, Any]]] = {post: [] for post in sorted(shown)}
+    for post, start, end, entity in spans:
+        if post in marks and entity in counted:
+            marks[post].append({"start": start, "end": end, "entity": entity})
+    return marks

@@ -1,0 +1,52 @@
+"""The options of `POST /predict`, as JSON Schemas that both describe and check them."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from kbsparql.errors import InputError
+from kbsparql.measures import EVIDENCE, MEASURES
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "measure": {"type": "string", "enum": list(MEASURES), "default": EVIDENCE},
+    "top": {"type": "integer", "minimum": 1, "default": 1, "description": "How many cities."},
+    "explain": {"type": "boolean", "default": False, "description": "Add each city's evidence."},
+    "min_confidence": {"type": "number", "minimum": 0, "maximum": 1, "default": 0},
+    "highlight": {
+        "type": "boolean",
+        "default": False,
+        "description": "Explain, and add the posts that counted, with the words' places in them.",
+    },
+}
+"""Each may stand in the URL, or beside `posts` in the body."""
+
+READING: dict[str, dict[str, Any]] = {
+    name: {"type": "string", "description": f"As --{name.replace('_', '-')}, for a file."}
+    for name in (
+        *("account_column", "text_column", "post_id_column"),
+        *("account", "input_format", "encoding"),
+    )
+}
+
+_TYPES = {
+    "string": ((str,), "text"),
+    "integer": ((int,), "a whole number"),
+    "number": ((int, float), "a number"),
+    "boolean": ((bool,), "true or false"),
+}
+
+
+def checked(given: dict[str, Any]) -> dict[str, Any]:
+    """Options from a URL or a body, each of its own type. `predict` checks their ranges."""
+    schemas, options = OPTIONS | READING, {}
+    for name, value in given.items():
+        if name not in schemas:
+            raise InputError(f"There is no option {name!r}. Choose from {', '.join(schemas)}.")
+        types, wording = _TYPES[schemas[name]["type"]]
+        if isinstance(value, str) and str not in types:
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value.lower())
+        if type(value) not in types:
+            raise InputError(f"`{name}` must be {wording}.")
+        options[name] = value
+    return options

@@ -1,0 +1,79 @@
+"""The process that reads a request's posts and predicts from them."""
+
+import io
+import json
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from kbsparql.api.highlights import highlighted
+from kbsparql.api.predict import predict
+from kbsparql.errors import InputError
+from kbsparql.kb.handle import KnowledgeBase
+from kbsparql.measures import EVIDENCE
+from kbsparql.posts import PostSource, read_accounts
+from kbsparql.progress import Progress
+from kbsparql.server.jobs import Answer, work
+from kbsparql.server.options import OPTIONS, READING, checked
+
+
+class _Notes(Progress):
+    """Keeps what the command line would say on standard error."""
+
+    def __init__(self) -> None:
+        self.said: list[str] = []
+
+    def say(self, message: str) -> None:
+        self.said.append(message)
+
+
+def _prepare(folder: Path) -> Answer:
+    return partial(_answer, KnowledgeBase(folder))
+
+
+def _answer(kb: KnowledgeBase, output: IO[bytes], body: bytes, parameters: dict[str, str]) -> str:
+    if not body.strip():
+        raise InputError('There are no posts. Send {"posts": ["..."]}, or a file.')
+    filename = parameters.pop("filename", "")
+    account = None if filename else _one_account(body)
+    beside = {name: value for name, value in (account or {}).items() if name in OPTIONS}
+    options = checked(parameters | beside)
+    reading = {name: options.pop(name) for name in READING if name in options}
+    highlight = options.pop("highlight", False)
+
+    def source() -> PostSource:
+        if account is not None:
+            return [(account.get("id", "posts"), account["posts"])]
+        upload = io.BytesIO(body)
+        upload.name = filename or "posts"
+        return upload
+
+    notes = _Notes()
+    options["explain"] = highlight or options.get("explain", False)
+    predictions = predict(source(), kb=kb, progress=notes, **options, **reading)
+    if highlight:
+        batches = read_accounts(source(), **reading)
+        found = list(highlighted(predictions, batches, options.get("measure", EVIDENCE), kb))
+    else:
+        found = [prediction.to_json() for prediction in predictions]
+    if found and notes.said:
+        found[0]["notes"] = notes.said
+    output.write(json.dumps(found if account is None else found[0], ensure_ascii=False).encode())
+    return "application/json"
+
+
+def _one_account(body: bytes) -> dict[str, Any] | None:
+    """The body, if it is `{"posts": [...]}`. Anything else is read as a file."""
+    value = None
+    with suppress(ValueError, RecursionError):
+        value = json.loads(body)
+    if not isinstance(value, dict) or "posts" not in value:
+        return None
+    if not isinstance(value["posts"], list | str):
+        raise InputError("`posts` must be a list of texts.")
+    return value
+
+
+if __name__ == "__main__":
+    work(_prepare)
