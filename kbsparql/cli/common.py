@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kbsparql.output.cells import one_line
 from kbsparql.progress import Advance, Progress
 
 if TYPE_CHECKING:
     import rich.progress
 
-__all__ = ["KbOption", "TerminalProgress", "one_line", "say"]
+__all__ = ["KbOption", "TerminalProgress", "say"]
 
 KbOption = Annotated[
     Path | None,
@@ -28,12 +29,6 @@ KbOption = Annotated[
 
 _QUIET_SECONDS = 0.5
 _LOG_SECONDS = 10.0
-
-
-def one_line(text: str) -> str:
-    """Text that a terminal shows as it is: on one line, with control characters spelled out."""
-    line = " ".join(text.splitlines())
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def say(message: str) -> None:

@@ -22,7 +22,7 @@ def export(
     ] = False,
     kb: KbOption = None,
 ) -> None:
-    """Write the knowledge base as one RDF file, which `load` reads back."""
+    """Write the knowledge base as RDF, which `load` reads back."""
     from kbsparql.api.export import export
 
     export(file, accounts=accounts, force=force, kb=kb, progress=TerminalProgress())

@@ -51,7 +51,7 @@ def load(
     ] = 1.0,
     kb: KbOption = None,
 ) -> None:
-    """Build a knowledge base from dumps, a download, an endpoint or an export.
+    """Build a knowledge base from dumps, an endpoint or an export.
 
     It takes the place of the one in the folder only once it is complete. Saved accounts stay.
     """

@@ -4,25 +4,19 @@ import csv
 import sys
 from collections.abc import Iterable, Sequence
 
-from kbsparql.cli.common import one_line
+from kbsparql.output.cells import aligned, as_text, one_line, widths_of
 
 Row = Sequence[str | int | float | None]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Row]) -> None:
     """Print aligned columns. No cell is cut short, or read as markup or as a terminal's codes."""
-    from rich.cells import cell_len
-
     rows = list(rows)
     numeric = [not any(isinstance(row[at], str) for row in rows) for at in range(len(header))]
     lines = [[_shown(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    widths = widths_of(lines)
     for line in lines:
-        cells = []
-        for text, width, right in zip(line, widths, numeric, strict=True):
-            gap = " " * (width - cell_len(text))
-            cells.append(gap + text if right else text + gap)
-        print("  ".join(cells).rstrip())
+        print(aligned(line, widths, numeric))
 
 
 def _shown(cell: str | int | float | None) -> str:
@@ -33,8 +27,6 @@ def _shown(cell: str | int | float | None) -> str:
 
 def print_csv(header: Sequence[str], rows: Iterable[Row]) -> None:
     """Print CSV in which no text is a formula."""
-    from kbsparql.output.cells import as_text
-
     writer = csv.writer(sys.stdout)
     writer.writerow(header)
     writer.writerows([as_text(c) if isinstance(c, str) else c for c in row] for row in rows)

@@ -33,7 +33,7 @@ _FORMATS = {
 _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz": lambda file: bz2.BZ2File(file, "wb"),
-    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=2),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=2),  # noqa: SIM115
     ".zs": lambda file: zstd.ZstdFile(file, "wb"),
 }
 
