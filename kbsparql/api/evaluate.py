@@ -1,0 +1,131 @@
+"""`evaluate`: compare predictions with known locations."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from kbsparql.api.opening import Kb, opened
+from kbsparql.errors import InputError
+from kbsparql.evaluation.methods import ALL, ANSWERS, Methods, methods_named
+from kbsparql.evaluation.metrics import Metrics, metrics
+from kbsparql.evaluation.outcomes import outcomes
+from kbsparql.files import whole_file
+from kbsparql.kb.about import read_about
+from kbsparql.measures import EVIDENCE, MEASURES
+from kbsparql.parallel import side_by_side
+from kbsparql.posts import InputOptions, PostSource, read_accounts, read_truth, replayable
+from kbsparql.prediction.predictor import Predictor
+from kbsparql.progress import SILENT, Progress
+
+__all__ = ["evaluate"]
+
+MOST_RANKS = 100
+
+
+def evaluate(
+    source: PostSource,
+    *,
+    truth: PostSource | None = None,
+    measure: str = EVIDENCE,
+    top: int = 5,
+    report: str | Path | None = None,
+    kb: Kb = None,
+    progress: Progress = SILENT,
+    **options: Unpack[InputOptions],
+) -> dict[str, Metrics]:
+    """The metrics of a measure, a baseline or `all`, by name, with ACC@k and AED@k up to `top`.
+
+    The locations are those of `truth`, or else the `lat` and `lon` beside the posts. An account
+    that gets no answer is placed in the most populous city. `report` names an HTML file for the
+    whole study, which always compares all methods.
+    """
+    if not 1 <= top <= MOST_RANKS:
+        raise InputError(f"--top must be from 1 to {MOST_RANKS}.")
+    if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise InputError("--report writes a web page. Give a name that ends in .html.")
+    with ExitStack() as stack:
+        kb = stack.enter_context(opened(kb, progress))
+        asked = methods_named(measure, kb)
+        names = asked if report is None else methods_named(ALL, kb)
+        focus = asked[0] if asked[0] in MEASURES else EVIDENCE
+        page = None if report is None else stack.enter_context(whole_file(report))
+
+        if truth is None:
+            source = truth = stack.enter_context(replayable(source, progress))
+        known = read_truth(truth, progress, **options)
+        predictor = Predictor(kb.index_path)
+        answers, unlocated = _answers(
+            Methods(predictor, top),
+            names,
+            read_accounts(source, progress, **options),
+            known["account"],
+            focus if page else None,
+            progress,
+        )
+        scored = known.join(answers[names[0]], on="account", how="semi", maintain_order="left")
+        if scored.is_empty():
+            raise InputError(
+                "No account of the posts has a known location. "
+                "Check that the posts and --truth use the same ids."
+            )
+        cities = predictor.index.cities
+        found = {name: outcomes(answers[name], scored, cities, top) for name in names}
+        results = {name: metrics(name, found[name], cities["name"][0]) for name in names}
+        notes = _notes(unlocated, len(known) - len(scored), cities["name"][0])
+        for note in notes:
+            progress.say(note)
+
+        if page:
+            with progress.step("Drawing the report"):
+                from kbsparql.evaluation.report.page import report_page
+                from kbsparql.evaluation.report.study import Study
+
+                if kb.is_starter:
+                    notes.append(
+                        "The starter knowledge base was used. Its links are model-written."
+                    )
+                study = Study(found, results, focus, scored, cities)
+                page.write(report_page(study, read_about(kb.store), notes).encode())
+    return {name: results[name] for name in asked}
+
+
+def _answers(
+    methods: Methods,
+    names: Sequence[str],
+    batches: Iterable[pl.DataFrame],
+    located: pl.Series,
+    explained: str | None,
+    progress: Progress,
+) -> tuple[dict[str, pl.DataFrame], int]:
+    """Each method's answers for the `located` accounts, and the number of other accounts."""
+    wanted, unlocated = set(located), 0
+
+    def answer(batch: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], int]:
+        kept = batch.filter([account in wanted for account in batch["account"]])
+        each = names if len(kept) else ()
+        found = {name: methods.answers(name, kept, explain=name == explained) for name in each}
+        advance(len(kept))
+        return found, len(batch) - len(kept)
+
+    parts = {name: [ANSWERS.to_frame()] for name in names}
+    with progress.step("Placing accounts", len(wanted)) as advance:
+        for found, others in side_by_side(answer, batches):
+            unlocated += others
+            for name, frame in found.items():
+                parts[name].append(frame)
+    return {name: pl.concat(frames) for name, frames in parts.items()}, unlocated
+
+
+def _notes(unlocated: int, silent: int, fallback: str) -> list[str]:
+    left_out = {"posts but no known location": unlocated, "a known location but no posts": silent}
+    return [
+        *(
+            f"Accounts with {what}, left out: {count:,}."
+            for what, count in left_out.items()
+            if count
+        ),
+        f"An account that gets no answer is placed in the most populous city, {fallback}.",
+    ]

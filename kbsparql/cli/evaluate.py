@@ -1,0 +1,115 @@
+"""`kbsparql evaluate`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kbsparql.cli import inputs
+from kbsparql.cli.common import KbOption, TerminalProgress, say
+from kbsparql.errors import InputError
+from kbsparql.measures import EVIDENCE, MEASURES
+
+if TYPE_CHECKING:
+    from kbsparql.evaluation.metrics import Metrics
+
+
+def evaluate(
+    context: typer.Context,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=inputs.FILES_HELP)],
+    truth: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="The accounts' ids and coordinates. Default: those in the posts."
+        ),
+    ] = None,
+    measure: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help=f"{', '.join(MEASURES)}, most-named-town, most-populous-city, or all.",
+        ),
+    ] = EVIDENCE,
+    top: Annotated[int, typer.Option(metavar="K", help="The largest k of ACC@k and AED@k.")] = 5,
+    format: Annotated[
+        str, typer.Option("--format", metavar="FORMAT", help="table or json.")
+    ] = "table",
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Also write the whole study as one web page."),
+    ] = None,
+    account_column: inputs.AccountColumn = None,
+    text_column: inputs.TextColumn = None,
+    post_id_column: inputs.PostIdColumn = None,
+    lat_column: inputs.LatColumn = None,
+    lon_column: inputs.LonColumn = None,
+    account: inputs.Account = None,
+    input_format: inputs.InputFormat = None,
+    encoding: inputs.Encoding = None,
+    kb: KbOption = None,
+) -> None:
+    """Measure how near the predictions come to known locations.
+
+    ACC is the share of accounts placed within 100 miles. AED and the median are errors in miles.
+    """
+    from kbsparql.api.evaluate import evaluate
+
+    if format.lower() not in ("table", "json"):
+        raise InputError(f"There is no format {format!r}. Choose from table, json.")
+    if truth == "-" and "-" in files:
+        raise InputError("Only one of the posts and --truth can come from standard input.")
+    results = evaluate(
+        files,
+        truth=truth,
+        measure=measure,
+        top=top,
+        report=report,
+        kb=kb,
+        progress=TerminalProgress(),
+        **inputs.input_options(context),
+    )
+    if format.lower() == "json":
+        objects = {name: each.to_json() for name, each in results.items()}
+        print(json.dumps(objects if len(objects) > 1 else next(iter(objects.values()))))
+    else:
+        _print_tables(list(results.values()), top)
+    if report:
+        say(f"Wrote {report}.")
+
+
+def _print_tables(results: Sequence["Metrics"], top: int) -> None:
+    from kbsparql.output.cells import aligned, widths_of
+
+    overall = [["method", "ACC", "95% interval", "AED", "median", f"ACC@{top}", f"AED@{top}"]]
+    answered = [["method", "answered", "ACC", "AED", "median", "calibration error"]]
+    for each in results:
+        overall.append(
+            [
+                each.method,
+                f"{each.acc:.1%}",
+                "{:.1%} to {:.1%}".format(*each.intervals["acc"]),
+                f"{each.aed_miles:,.0f}",
+                f"{each.median_miles:,.0f}",
+                f"{each.acc_at_k[top]:.1%}",
+                f"{each.aed_at_k[top]:,.0f}",
+            ]
+        )
+        alone, error = each.answered_only, each.calibration_error
+        answered.append(
+            [
+                each.method,
+                f"{each.answered:,}",
+                f"{alone.acc:.1%}" if alone else "-",
+                f"{alone.aed_miles:,.0f}" if alone else "-",
+                f"{alone.median_miles:,.0f}" if alone else "-",
+                "-" if error is None else f"{error:.3f}",
+            ]
+        )
+    title = f"Accounts: {results[0].accounts:,}. ACC is within 100 miles; errors are in miles."
+    for heading, rows in ((title, overall), ("\nThe answered alone:", answered)):
+        print(heading)
+        widths = widths_of(rows)
+        for row in rows:
+            print(aligned(row, widths, [column > 0 for column in range(len(row))]))

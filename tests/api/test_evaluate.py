@@ -1,0 +1,59 @@
+import pytest
+
+import kbsparql
+from kbsparql.measures import MEASURES
+
+BOSTON, CHICAGO = (42.36, -71.06), (41.88, -87.63)
+POSTS = {
+    "fan": ["A night at Fenway Park"],
+    "visitor": ["A day at Wrigley Field", "A ferry across Casco Bay", "More of Casco Bay"],
+    "quiet": ["Made soup."],
+}
+TRUTH = {"fan": BOSTON, "visitor": CHICAGO, "quiet": CHICAGO}
+
+
+def test_every_measure_and_both_baselines(tiny_kb):
+    results = kbsparql.evaluate(POSTS, truth=TRUTH, measure="ALL", kb=tiny_kb)
+    assert list(results) == [*MEASURES, "most-named-town", "most-populous-city"]
+    counted = results["baseline"]
+    assert (counted.accounts, counted.answered, counted.answered_only.acc) == (3, 2, 0.5)
+    assert (counted.acc, counted.acc_at_k[2]) == (pytest.approx(2 / 3), 1)
+    assert counted.aed_miles == pytest.approx(898 / 3, abs=2)
+    assert counted.fallback_city == "Chicago"
+    assert results["most-populous-city"].acc == pytest.approx(2 / 3)
+    assert [name for name in results if results[name].calibration_error is not None] == ["evidence"]
+
+
+def test_the_most_named_town_counts_posts_and_breaks_ties_by_population(tiny_kb):
+    posts = {
+        "twice": ["Chicago, Chicago, Chicago!", "Back in Boston", "Snow in Boston"],
+        "tie": ["Flying from Boston to Chicago"],
+        "no town": ["A night at Fenway Park"],
+    }
+    truth = {"twice": BOSTON, "tie": CHICAGO, "no town": BOSTON}
+    (result,) = kbsparql.evaluate(
+        posts, truth=truth, measure="most-named-town", kb=tiny_kb
+    ).values()
+    assert (result.answered, result.answered_only.acc) == (2, 1)
+
+
+def test_a_baseline_may_answer_nobody(tiny_kb):
+    results = kbsparql.evaluate(
+        {"quiet": ["ok"], "fan": []}, truth=TRUTH, measure="all", kb=tiny_kb
+    )
+    assert {name for name, each in results.items() if each.answered} == {"most-populous-city"}
+    assert {(each.accounts, each.acc) for each in results.values()} == {(2, 0.5)}
+
+
+def test_an_iterator_gives_both_posts_and_locations(tiny_kb):
+    records = (
+        {"id": name, "lat": TRUTH[name][0], "lon": TRUTH[name][1], "posts": posts}
+        for name, posts in POSTS.items()
+    )
+    expected = kbsparql.evaluate(POSTS, truth=TRUTH, kb=tiny_kb)
+    assert kbsparql.evaluate(records, kb=tiny_kb) == expected
+
+
+def test_the_location_does_not_change_the_answer(tiny_kb):
+    moved = {"id": "Chicago", "location": "41.88,-87.63", "posts": POSTS["fan"]}
+    assert kbsparql.evaluate([moved], kb=tiny_kb)["evidence"].aed_miles == pytest.approx(850, abs=5)

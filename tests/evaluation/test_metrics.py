@@ -1,0 +1,91 @@
+import statistics
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import bootstrap
+
+from kbsparql.evaluation.methods import ANSWERS
+from kbsparql.evaluation.metrics import intervals, metrics
+from kbsparql.evaluation.outcomes import outcomes
+
+DEGREE = 69.0934  # miles along the equator
+CITIES = pl.DataFrame({"lat": 0.0, "lon": [0.0, 1.0, 10.0, 20.0]})
+
+
+def measured(*accounts, top=3):
+    """The metrics of accounts on the equator, each (longitude, cities, confidence, entities)."""
+    rows = [(str(n), *account[1:], []) for n, account in enumerate(accounts)]
+    answers = pl.DataFrame(rows, schema=ANSWERS, orient="row")
+    truth = answers.select("account", lat=0.0, lon=pl.Series([float(a[0]) for a in accounts]))
+    return metrics("m", outcomes(answers.reverse(), truth, CITIES, top), "Largest")
+
+
+def test_an_unanswered_account_is_placed_in_the_most_populous_city():
+    result = measured((10, [2], None, 1), (1, [], None, 0), (20, [], None, 0))
+    assert (result.accounts, result.answered) == (3, 1)
+    assert result.acc == pytest.approx(2 / 3)
+    assert result.aed_miles == pytest.approx(7 * DEGREE, abs=0.01)
+    assert result.median_miles == pytest.approx(DEGREE, abs=0.01)
+    assert (result.answered_only.acc, result.answered_only.aed_miles) == (1, 0)
+    assert result.calibration_error is None
+
+
+def test_with_no_answer_at_all_there_are_no_figures_for_the_answered():
+    assert measured((20, [], None, 0)).to_json()["answered_only"] is None
+
+
+def test_calibration_error_weighs_each_tenth_by_its_answers():
+    sure = [(0, [0], 0.9, 1), (0, [0], 1.0, 1), (0, [3], 0.95, 1)]
+    result = measured(*sure, (0, [0], 0.25, 1), (0, [], None, 0))
+    assert result.calibration_error == pytest.approx((3 * (0.95 - 2 / 3) + 0.75) / 4)
+
+
+def test_accuracy_by_the_number_of_local_entities():
+    result = measured(
+        (0, [0], None, 9), (0, [0], None, 10), (0, [3], None, 19), (0, [3], None, 500)
+    )
+    assert result.acc_by_local_entities == [
+        {"from": 9, "to": 9, "accounts": 1, "acc": 1.0},
+        {"from": 10, "to": 19, "accounts": 2, "acc": 0.5},
+        {"from": 100, "to": None, "accounts": 1, "acc": 0.0},
+    ]
+
+
+@settings(max_examples=20)
+@given(
+    st.lists(
+        st.tuples(st.integers(-5, 25), st.lists(st.integers(0, 3), max_size=3, unique=True)),
+        min_size=1,
+    )
+)
+def test_the_metrics_equal_their_definitions(accounts):
+    result = measured(*((lon, cities, None, 1) for lon, cities in accounts))
+    errors = {
+        k: [
+            min(abs(lon - CITIES["lon"][c]) * DEGREE for c in cs[:k] or [0]) for lon, cs in accounts
+        ]
+        for k in (1, 2, 3)
+    }
+    for k, closest in errors.items():
+        assert result.acc_at_k[k] == pytest.approx(statistics.mean(e <= 100 for e in closest))
+        assert result.aed_at_k[k] == pytest.approx(statistics.mean(closest), abs=0.01)
+    for radius, acc in result.acc_by_radius.items():
+        assert acc == pytest.approx(statistics.mean(e <= radius for e in errors[1]))
+    assert result.median_miles == pytest.approx(statistics.median(errors[1]), abs=0.01)
+
+
+def test_intervals_agree_with_scipy_and_do_not_depend_on_order():
+    errors = np.random.default_rng(1).exponential(200, 500)
+    found = intervals(errors)
+    assert found == intervals(errors[::-1])
+    samples = {"acc": (errors <= 100, np.mean), "aed_miles": (errors, np.mean)}
+    for name, (sample, statistic) in (samples | {"median_miles": (errors, np.median)}).items():
+        expected = bootstrap((sample,), statistic, method="percentile", random_state=2)
+        assert found[name] == pytest.approx(tuple(expected.confidence_interval), rel=0.03)
+
+
+def test_exactly_100_miles_is_right():
+    assert intervals(np.array([100.0]))["acc"] == (1, 1)

@@ -1,0 +1,125 @@
+import base64
+import io
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+
+import kbsparql
+from kbsparql.evaluation.report.study import ELSEWHERE
+
+FIGURES = {
+    *("comparison", "top-k", "radius", "map-all", "map-right"),
+    *("local-entities", "page-size", "calibration", "coverage"),
+}
+ACCOUNTS = [
+    {
+        "id": "secret-1",
+        "lat": 42.3217,
+        "lon": -71.0913,
+        "posts": ["Hush-hush night at Fenway Park"],
+    },
+    {"id": "secret-2", "lat": 42.6531, "lon": -71.3179, "posts": ["Fenway Park, then the Red Sox"]},
+    {"id": "secret-3", "lat": 41.9123, "lon": -87.6789, "posts": ["A ferry across Casco Bay"]},
+    {"id": "secret-4", "lat": 19.4326, "lon": -99.1332, "posts": ["Made soup."]},
+]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.text, self.files, self.tags, self.addresses = path.read_text("utf-8"), {}, set(), []
+        self.feed(self.text)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        self.tags.add(tag)
+        self.addresses += [attributes[name] for name in ("href", "src") if name in attributes]
+        if "download" in attributes:
+            content = base64.b64decode(attributes["href"].partition(",")[2])
+            self.files[attributes["download"]] = content.decode()
+
+    def table(self, name):
+        return pl.read_csv(io.StringIO(self.files[f"{name}.csv"]))
+
+
+def report(folder, accounts, kb, **options):
+    results = kbsparql.evaluate(accounts, kb=kb, report=folder / "report.html", **options)
+    return results, Page(folder / "report.html")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, tiny_kb):
+    return report(tmp_path_factory.mktemp("report"), ACCOUNTS, tiny_kb, measure="baseline")
+
+
+def test_every_figure_is_inside_the_page_as_svg_and_csv(study):
+    _, page = study
+    expected = {f"{name}.{kind}" for name in FIGURES for kind in ("svg", "csv")}
+    assert set(page.files) == expected | {"examples.csv"}
+    assert all(ElementTree.fromstring(page.files[f"{n}.svg"]).tag.endswith("svg") for n in FIGURES)
+    assert all(address.startswith("data:") for address in page.addresses)
+    assert not page.tags & {"script", "link", "iframe"}
+
+
+def test_it_compares_all_methods_whichever_was_asked_for(study):
+    results, page = study
+    comparison = page.table("comparison")
+    assert list(results) == ["baseline"]
+    assert len(comparison) == 8
+    row = comparison.filter(method="baseline").row(0, named=True)
+    assert (row["acc"], row["acc_answered"]) == (0.5, pytest.approx(2 / 3))
+    assert (row["aed_miles_low"], row["aed_miles_high"]) == results["baseline"].intervals[
+        "aed_miles"
+    ]
+    assert "<code>baseline</code> measure places <b>50.0%</b>" in page.text
+
+
+def test_accounts_are_counted_at_their_cities_own_coordinates(study):
+    _, page = study
+    boston, chicago = ("Boston", 42.36, -71.06, 2), ("Chicago", 41.88, -87.63, 1)
+    assert page.table("map-all").rows() == [boston, chicago, (ELSEWHERE, None, None, 1)]
+    assert page.table("map-right").rows() == [boston]
+
+
+def test_the_other_tables(study):
+    _, page = study
+    assert page.table("examples").row(0) == ("Boston", 2, "Fenway Park", 2)
+    assert page.table("page-size").select("accounts", "acc").rows() == [(3, pytest.approx(2 / 3))]
+    assert page.table("local-entities")["from", "accounts"].rows() == [(0, 1), (1, 2), (2, 1)]
+    assert page.table("calibration")["accounts"].sum() == 3
+    assert page.table("coverage").row(0) == ("evidence", 0, 0.75, pytest.approx(2 / 3))
+
+
+def test_no_id_post_or_own_coordinate_is_anywhere(study):
+    _, page = study
+    prose = re.sub(r'"data:[^"]*"', "", page.text)
+    everything = prose + "".join(page.files.values())
+    assert not [word for word in ("secret-", "Hush", "soup") if word in everything]
+    numbers = prose + "".join(text for name, text in page.files.items() if name.endswith(".csv"))
+    assert not [each for each in ACCOUNTS for axis in ("lat", "lon") if str(each[axis]) in numbers]
+
+
+def test_it_names_its_sources_settings_and_version(study):
+    _, page = study
+    for fact in ("wiki.ttl", "cities.csv", "β = 1.0", "seed 0", f"kbsparql {kbsparql.__version__}"):
+        assert fact in page.text
+
+
+def test_one_unanswered_account_far_from_every_city(tmp_path, tiny_kb):
+    _, page = report(tmp_path, ACCOUNTS[-1:], tiny_kb, top=1)
+    assert "All accounts: there is nothing to draw" in page.text
+    assert page.table("top-k")["k"].unique().to_list() == [1]
+
+
+def test_names_stay_text(tmp_path, tiny_dump):
+    name = r"=1+<script>$\x{$"
+    (tmp_path / "cities.csv").write_text(f"title,lat,lon,population\n{name},0,0,10\n")
+    kbsparql.load(tiny_dump, cities=tmp_path / "cities.csv", kb=tmp_path / "kb")
+    _, page = report(tmp_path, [{"id": "a", "lat": 0, "lon": 0, "posts": ["hi"]}], tmp_path / "kb")
+    assert "script" not in page.tags
+    assert "=1+&lt;script&gt;" in page.text
+    assert page.table("map-all")["city"].item() == f"'{name}"
+    assert f"{name} 1" in ElementTree.fromstring(page.files["map-all.svg"]).itertext()
