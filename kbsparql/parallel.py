@@ -13,15 +13,19 @@ Result = TypeVar("Result")
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with a thread for each core. Only a few items are taken ahead of the results."""
-    threads = cores()
-    pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads, "kbsparql")
+    pool = ThreadPoolExecutor(cores(), "kbsparql")
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order((pool.submit(work, item) for item in items), 2 * cores())
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+    """The results of futures that start as they are taken, at most `ahead` beyond the awaited."""
+    pending: deque[Future[Result]] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

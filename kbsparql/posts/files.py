@@ -67,7 +67,7 @@ class File:
 def list_files(paths: Iterable[str | os.PathLike[str]], progress: Progress) -> list[File]:
     """The files to read, in order. A folder stands for its files, and `-` for standard input."""
     files: list[File] = []
-    for given in dict.fromkeys(map(os.fspath, paths)):
+    for given in (os.fspath(path) for path in paths):
         path = Path(os.path.expanduser(given))  # noqa: PTH111 (keeps an unknown ~name as it is)
         if given == "-":
             files.append(stream_file("standard input", "stdin", lambda: sys.stdin.buffer))
@@ -81,6 +81,10 @@ def list_files(paths: Iterable[str | os.PathLike[str]], progress: Progress) -> l
             raise InputError(
                 f"There is no file {given[:200]!r}. Check the path, or pass a post as --text."
             )
+    once: dict[object, File] = {}
+    for file in files:
+        once.setdefault(file.path.resolve() if file.path else file.name, file)
+    files = list(once.values())
     owners = Counter(file.owner for file in files)
     return [
         replace(file, owner=_split(file.name)[0]) if owners[file.owner] > 1 else file

@@ -58,7 +58,8 @@ def read_truth(
         pl.col("lat", "lon").get(pl.lit(0).add(off_centre).arg_min()),
         varies=(pl.col("lat").n_unique() > 1) | (pl.col("lon").n_unique() > 1),
     )
-    reading.note("Accounts with several points, given the most central: {}.", truth["varies"].sum())
+    varied = int(truth["varies"].sum())
+    reading.note("Accounts with several points, given the most central: {}.", varied)
     reading.report()
     return truth.drop("varies")
 

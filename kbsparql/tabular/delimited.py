@@ -92,9 +92,8 @@ def _read_regular(data: bytes, layout: Layout, line: int, lines: int) -> pl.Data
     separator, width = layout.separator, len(layout.header)
     schema = {str(position): pl.String for position in range(width)}
     cells = pl.col(*schema)
-    # Tab-separated files are often written without quoting, and a post may start with a quote.
-    bare = separator == "\t" and data.count(b"\t") == lines * (width - 1)
     try:
+        bare = separator == "\t" and _is_row_a_line(data, width)
         frame = pl.read_csv(
             data,
             has_header=False,
@@ -120,8 +119,20 @@ def _read_regular(data: bytes, layout: Layout, line: int, lines: int) -> pl.Data
     numbers = pl.int_range(line, line + frame.height)
     if frame.height != lines:
         numbers += count("\n").cum_sum().shift(fill_value=0)
-    filled = pl.any_horizontal(cells.is_not_null())
-    return frame.select(*wanted, line=numbers, filled=filled).filter("filled").drop("filled")
+    is_blank = pl.all_horizontal(cells.str.strip_chars().fill_null("") == "")
+    # Files that were joined end to end repeat their header.
+    is_header = pl.all_horizontal(
+        pl.col(str(position)).fill_null("") == name for position, name in enumerate(layout.header)
+    )
+    kept = ~is_blank & ~(is_header & bool(layout.skip))
+    return frame.select(*wanted, line=numbers, kept=kept).filter("kept").drop("kept")
+
+
+def _is_row_a_line(data: bytes, width: int) -> bool:
+    """Tab-separated files are often written without quoting, and a post may start with a quote."""
+    line = pl.read_lines(data).to_series()
+    ragged = line.filter(line.str.count_matches("\t", literal=True) != width - 1)
+    return not ragged.str.contains(r"\S").any()
 
 
 def _unquoted(cell: pl.Expr) -> pl.Expr:
@@ -138,7 +149,7 @@ def _read_irregular(
 
     def wanted() -> Iterator[list[str | int | None]]:
         for line, row in _parse(text, pieces, layout, first):
-            if not any(map(str.strip, row)) or row[0].startswith("```"):
+            if not any(map(str.strip, row)) or (layout.skip and row == layout.header):
                 continue
             if len(row) < least or any(map(str.strip, row[width:])):
                 raise InputError(

@@ -63,11 +63,13 @@ def _read_sheet(
     wanted = {role: body.to_series(position) for role, position in columns.items()}
     long = [role for role in wanted if wanted[role].str.contains(r"^\d{16,}$").any()]
     if long:
-        # A number cell keeps 15 digits. Spell such cells as the rounded values that they are.
-        typed = pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=header + 1))
+        # A number cell keeps 15 digits: spell it as the rounded value that it is. Asked for
+        # booleans, the reader gives null for text, which tells the two kinds of cell apart.
+        kinds = pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="boolean"))
         for role in long:
-            if typed.dtypes[columns[role]].is_float():
-                wanted[role] = pl.Series([_spelled(cell) for cell in wanted[role]])
+            numeric = kinds.slice(header + 1).to_series(columns[role]).is_not_null()
+            spelled = pl.Series([_spelled(cell) for cell in wanted[role]])
+            wanted[role] = spelled.zip_with(numeric, wanted[role])
     frame = pl.DataFrame(wanted).with_columns(line=pl.int_range(pl.len()) + header + 2)
     filled = body.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
     yield Rows(frame.filter(filled), where, "row")

@@ -1,0 +1,162 @@
+"""The client's side: it plans the job, and puts the answers in order."""
+
+import operator
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dask
+import numpy as np
+import polars as pl
+from distributed import Client, KilledWorker
+
+from kbsparql.cluster import tasks
+from kbsparql.cluster.tasks import Packed, Report
+from kbsparql.errors import InputError, KbsparqlError
+from kbsparql.parallel import in_order
+from kbsparql.posts.files import File
+from kbsparql.posts.grouping import BATCH_POSTS, Roster, group_accounts, packed
+from kbsparql.posts.options import InputOptions, Reading
+from kbsparql.posts.reading import Files, no_posts, read_posts
+from kbsparql.prediction.results import Prediction
+from kbsparql.progress import Progress
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+_READ_BYTES = 64 << 20
+_SHARE_POSTS = 1_000_000
+_TASKS_PER_THREAD = 4
+
+
+def predict_on_cluster(
+    address: str,
+    index: Path,
+    source: Any,
+    settings: dict[str, Any],
+    options: InputOptions,
+    progress: Progress,
+) -> Iterator[list[Prediction]]:
+    """What a local run gives for a `resolved` source. Workers that see the files read them too."""
+    reading = Reading(options, progress)
+    with _connected(address) as client, _knowledge(client, index) as knowledge:
+        threads = sum(client.nthreads().values())
+        if _workers_see(client, source):
+            jobs = _read_there(client, source, reading, threads)
+            work: Any = tasks.predict_posts
+        else:
+            if isinstance(source, Files):
+                progress.say("The workers do not see the input, so it is read here and sent.")
+            batches = group_accounts(read_posts(source, reading), reading)
+            jobs, work = ([Packed(packed(batch))] for batch in batches), tasks.predict_batch
+        submit = partial(_submit, client, work, knowledge, settings)
+        for predictions, report in in_order((submit(*job) for job in jobs), 2 * threads):
+            _pass_on(report, reading)
+            yield predictions
+    reading.report()
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Give the address that it printed."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(f"{address} has no workers. Start `dask worker {address}`.") from None
+        try:
+            yield client
+        except KilledWorker:
+            raise KbsparqlError(
+                "One task killed several workers. Give them more memory, or use smaller files."
+            ) from None
+        except (CancelledError, OSError, ImportError, RuntimeError) as error:
+            reason = str(error).partition("\n")[0] or type(error).__name__
+            raise KbsparqlError(
+                f"The cluster failed ({reason}). Check that it runs, with this kbsparql installed."
+            ) from None
+
+
+@contextmanager
+def _knowledge(client: Any, index: Path) -> Iterator[str]:
+    name = f"kbsparql-{secrets.token_hex(8)}"
+    try:
+        client.register_plugin(tasks.Knowledge(name, index))
+        yield name
+    finally:
+        if client.status == "running":
+            with suppress(OSError, ValueError, KeyError):
+                client.unregister_worker_plugin(name)
+
+
+def _submit(client: Any, work: Any, *arguments: Any) -> Any:
+    # Arguments travel inside the task, not scattered, so that the scheduler can run it again.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        return client.submit(work, *arguments, pure=False)
+
+
+def _workers_see(client: Any, source: Any) -> bool:
+    if not isinstance(source, Files) or not all(file.path for file in source):
+        return False
+    here = tasks.stamps(source)
+    return all(there == here for there in client.run(tasks.stamps, source).values())
+
+
+def _read_there(client: Any, files: Files, reading: Reading, threads: int) -> Iterator[list[Any]]:
+    """The pieces of each share of the accounts. Only ids and counts come to the client."""
+    groups = _groups(files, threads)
+    reads = [_submit(client, tasks.read, group, reading.options) for group in groups]
+    described = [_submit(client, tasks.describe, read) for read in reads]
+    roster, ranks = Roster(), []
+    with reading.progress.step("Reading", len(groups)) as advance:
+        while described:
+            accounts, report = described.pop(0).result()
+            _pass_on(report, reading)
+            ranks.append(roster.add(accounts.frame()).to_numpy())
+            advance(1)
+    total = int(roster.counts.sum())
+    if not total:
+        raise no_posts(files)
+    size = min(max(total // (_TASKS_PER_THREAD * threads), BATCH_POSTS), _SHARE_POSTS)
+    cuts = roster.cuts(size)
+    pieces: defaultdict[int, list[Any]] = defaultdict(list)
+    while reads:
+        shares = np.searchsorted(cuts, ranks.pop(0), side="right") - 1
+        plan = Packed(packed(pl.DataFrame({"share": shares})))
+        parts = _submit(client, tasks.split, reads.pop(0), plan)
+        present = np.unique(shares).tolist()
+        taken = client.map(operator.getitem, [parts] * len(present), present)
+        for share, piece in zip(present, taken, strict=True):
+            pieces[share].append(piece)
+    del parts, taken
+    with reading.progress.step("Locating", len(pieces)) as advance:
+        for share in sorted(pieces):
+            yield pieces.pop(share)
+            advance(1)
+
+
+def _groups(files: Files, threads: int) -> list[list[File]]:
+    """Neighbouring files, enough of them together to be worth a task."""
+    sizes = np.array([file.size for file in files])
+    worth = min(int(sizes.sum()) // (_TASKS_PER_THREAD * threads) + 1, _READ_BYTES)
+    groups = defaultdict(list)
+    for file, number in zip(files, (np.cumsum(sizes) - sizes) // worth, strict=True):
+        groups[number].append(file)
+    return list(groups.values())
+
+
+def _pass_on(report: Report, reading: Reading) -> None:
+    for message in report.messages:
+        reading.progress.say(message)
+    if report.error:
+        raise InputError(report.error)
+    reading.notes += report.notes

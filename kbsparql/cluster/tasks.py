@@ -1,0 +1,135 @@
+"""What the workers run. Every task can be run again, so a worker's death loses nothing."""
+
+import io
+import shutil
+import zipfile
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from distributed import Worker, WorkerPlugin, get_worker
+
+import kbsparql
+from kbsparql.errors import InputError
+from kbsparql.posts.fields import SCHEMA
+from kbsparql.posts.files import File
+from kbsparql.posts.grouping import group_accounts, packed, tally
+from kbsparql.posts.options import InputOptions, Reading
+from kbsparql.posts.reading import read_files
+from kbsparql.prediction.predictor import Predictor
+from kbsparql.prediction.results import Prediction
+from kbsparql.progress import Progress
+
+
+class Knowledge(WorkerPlugin):
+    """Gives each worker the knowledge base's index once, also a worker that joins later."""
+
+    def __init__(self, name: str, index: Path) -> None:
+        self.name, self.version = name, kbsparql.__version__
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for path in sorted(index.rglob("*")):
+                archive.write(path, path.relative_to(index))
+        self.archive = buffer.getvalue()
+
+    def setup(self, worker: Worker) -> None:
+        if self.version != kbsparql.__version__:
+            raise RuntimeError(f"a worker has kbsparql {kbsparql.__version__}, not {self.version}")
+        self.folder = Path(worker.local_directory, self.name)
+        with zipfile.ZipFile(io.BytesIO(self.archive)) as archive:
+            archive.extractall(self.folder)
+        self.archive = b""
+        self.predictor = Predictor(self.folder)
+
+    def teardown(self, worker: Worker) -> None:
+        shutil.rmtree(Path(worker.local_directory, self.name), ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A frame of posts on its way. Dask can weigh it, and its logs cannot show it."""
+
+    data: bytes = field(repr=False)
+
+    def __sizeof__(self) -> int:
+        return len(self.data)
+
+    def frame(self) -> pl.DataFrame:
+        return pl.read_ipc_stream(self.data)
+
+
+@dataclass
+class Report(Progress):
+    """What a task has to tell the user."""
+
+    messages: list[str] = field(default_factory=list, repr=False)
+    notes: Counter[str] = field(default_factory=Counter)
+    error: str | None = field(default=None, repr=False)
+
+    def say(self, message: str) -> None:
+        self.messages.append(message)
+
+
+@dataclass(frozen=True)
+class Read:
+    posts: Packed
+    accounts: Packed
+    report: Report
+
+    def __sizeof__(self) -> int:
+        return len(self.posts.data)
+
+
+def stamps(files: list[File]) -> list[tuple[int, int] | None]:
+    """Each file's size and time as this machine sees them."""
+    stats = (file.path.stat() if file.path and file.path.is_file() else None for file in files)
+    return [stat and (stat.st_size, int(stat.st_mtime)) for stat in stats]
+
+
+def read(files: list[File], options: InputOptions) -> Read:
+    reading = Reading(options, report := Report())
+    parts = [SCHEMA.to_frame()]
+    try:
+        parts += read_files(files, reading)
+    except InputError as error:
+        report.error = str(error)
+    report.notes, posts = reading.notes, pl.concat(parts)
+    return Read(Packed(packed(posts)), Packed(packed(tally(posts))), report)
+
+
+def describe(found: Read) -> tuple[Packed, Report]:
+    return found.accounts, found.report
+
+
+def split(found: Read, shares: Packed) -> dict[int, Packed]:
+    """Posts by the share of the job that their account is in. `shares` has one for each account."""
+    accounts = found.accounts.frame().select("account", shares.frame()["share"])
+    posts = found.posts.frame().join(accounts, on="account", maintain_order="left")
+    parts = posts.partition_by("share", as_dict=True, include_key=False)
+    return {int(str(share)): Packed(packed(part)) for (share,), part in parts.items()}
+
+
+def predict_posts(
+    knowledge: str, settings: dict[str, Any], *pieces: Packed
+) -> tuple[list[Prediction], Report]:
+    """Predictions for the accounts whose posts are all in these pieces, given in input order."""
+    reading = Reading({}, report := Report())
+    predictor = _predictor(knowledge)
+    batches = group_accounts((piece.frame() for piece in pieces), reading)
+    found = [each for batch in batches for each in predictor.predict(batch, **settings)]
+    report.notes = reading.notes
+    return found, report
+
+
+def predict_batch(
+    knowledge: str, settings: dict[str, Any], batch: Packed
+) -> tuple[list[Prediction], Report]:
+    return _predictor(knowledge).predict(batch.frame(), **settings), Report()
+
+
+def _predictor(knowledge: str) -> Predictor:
+    plugin = get_worker().plugins[knowledge]
+    assert isinstance(plugin, Knowledge)
+    return plugin.predictor
