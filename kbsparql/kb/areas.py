@@ -48,11 +48,13 @@ def area_arrays(
     members = members[np.argsort(region[centres][members], kind="stable")]
     origins = np.concatenate([first[kept], count + region[centres][members]])
 
+    prior = np.bincount(area, cities["prior"].to_numpy())
     near = miles <= NEAR_MILES
     return {
         "origin": np.concatenate([area, count + np.arange(len(regions))]),
         "centre": centres,
-        "prior": np.bincount(area, cities["prior"].to_numpy()),
+        "prior": prior,
+        "prior_near": np.bincount(first[near], prior[second[near]]),
         "reach_first": np.searchsorted(origins, np.arange(count + len(regions) + 1)),
         "reach_area": np.concatenate([second[kept], members]),
         "reach": np.concatenate([reach[kept], np.ones(len(members))]).round(4),

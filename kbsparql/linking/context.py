@@ -7,12 +7,12 @@ from kbsparql.arrays import rows_of
 from kbsparql.constants import Constants
 from kbsparql.linking import dictionary as entry
 from kbsparql.linking.matching import Scan, Spans
-from kbsparql.words import LOWER, UPPER, Flags, Positions
+from kbsparql.words import DIGIT, LOWER, UPPER, Flags, Positions
 
 # How a match is written. A headline's capitals, like a sentence's first, say little.
 LOWER_CASE, CAPITALISED, HEADLINE, ALL_CAPITALS, IN_TAG, CODE_IN_TAG = range(6)
 # What stands beside it.
-ALONE, AFTER_CUE, BEFORE_CUE, IN_LONGER_NAME, IN_PERSONAL_NAME = range(5)
+ALONE, AFTER_CUE, BEFORE_CUE, IN_LONGER_NAME, IN_PERSONAL_NAME, IN_PHONE_NUMBER = range(6)
 
 _HEADLINE_SHARE = 0.6  # of a post's words, capitalised
 _SURNAME_ZIPF = 3.3  # a capitalised word rarer than this, after a given name, is a surname
@@ -27,7 +27,9 @@ def trust_factors(constants: Constants) -> NDArray[np.float64]:
     written[entry.COMMON] = c.lower_case
     other = c.acronym_in_other_case
     written[entry.ACRONYM] = other, other, other, c.acronym, c.tag, c.tag
-    neighbours = np.array([1, c.after_cue, c.before_cue, c.in_longer_name, c.in_personal_name])
+    neighbours = np.array(
+        [1, c.after_cue, c.before_cue, c.in_longer_name, c.in_personal_name, c.in_phone_number]
+    )
     return written[:, :, None] * neighbours
 
 
@@ -84,12 +86,13 @@ def read_context(
     )
     neighbours = np.select(
         [
+            _starts_phone_number(scan, first),
             personal | abroad,
             cued,
             longer & ((before & entry.LEADS_PLACE) == 0),
             (before & entry.LEADS_PLACE) > 0,
         ],
-        [IN_PERSONAL_NAME, BEFORE_CUE, IN_LONGER_NAME, AFTER_CUE],
+        [IN_PHONE_NUMBER, IN_PERSONAL_NAME, BEFORE_CUE, IN_LONGER_NAME, AFTER_CUE],
         ALONE,
     ).astype(np.uint8)
     return written, neighbours
@@ -132,6 +135,21 @@ def join_qualifiers(scan: Scan, spans: Spans) -> tuple[Spans, NDArray[np.int32]]
     kept = np.ones(len(region), bool)
     kept[second] = False
     return spans[kept], region[kept]
+
+
+def _starts_phone_number(scan: Scan, first: Positions) -> Flags:
+    """Whether a word has three digits, and words of three and four digits follow."""
+    words = scan.words
+    rows = np.arange(len(first))
+    for step, digits in enumerate((3, 3, 4)):
+        word = first[rows] + step
+        fits = (words.classes[words.start[word]] == DIGIT) & (
+            words.end[word] - words.start[word] == digits
+        )
+        rows = rows[fits & (scan.joins[word] | (digits == 4))]
+    starts = np.zeros(len(first), bool)
+    starts[rows] = True
+    return starts
 
 
 def _count_by_post(scan: Scan, flags: Flags) -> Positions:

@@ -85,7 +85,7 @@ class Linker:
         if measure == EVIDENCE:
             ratio = trust[match] * commonness * dictionary.lift.take(sense)
             kept = np.flatnonzero(ratio >= least)
-            weight = np.log1p(ratio[kept]) ** c.weight_exponent
+            weight = np.log1p(ratio[kept])
         else:
             as_title = (
                 dictionary.titled.take(sense)

@@ -13,7 +13,8 @@ _LONG_NAME = 7  # letters: such a name is no accident, whatever the rest of the 
 _SHORT_NAME = 3
 _WORD_ZIPF = 2.0  # the rest of a tag counts as a word from this frequency on
 _WHOLE_WORD_ZIPF = 3.0  # a tag this frequent is one word, and is not split
-_JARGON_ZIPF = 3.7
+_JARGON_ZIPF = 3.7  # "wx" and "lege" are rarer than this, "love" and "too" are not
+_JARGON_LETTERS = 4
 
 
 def tag_words(scan: Scan) -> Flags:
@@ -41,12 +42,16 @@ def names_in_tags(scan: Scan, tags: Positions) -> tuple[Spans, Flags]:
 
     plain = dictionary.zipf.take(scan.entry) < _WHOLE_WORD_ZIPF
     plain[tag[hump]] = False
+    plain[tag[current == DIGIT]] = False
     inside = ~edge & plain[tag]
     found = [_between_cuts(scan, tag[cut], at[cut]), *_at_either_end(scan, tag[inside], at[inside])]
     name, word, start, end = (np.concatenate(column) for column in zip(*found, strict=True))
     spans = Spans(name, word, word, start, end)[np.lexsort((-end, start))].outermost()
+    # A few letters turn up anywhere by chance: they must be in capitals, or beside a real word.
+    capitals = words.classes[spans.end - 1] == UPPER
+    short = (spans.end - spans.start <= _SHORT_NAME) | (dictionary.spelling[spans.name] == ACRONYM)
     spans = spans[
-        (spans.end - spans.start > _SHORT_NAME) | (dictionary.spelling[spans.name] == ACRONYM)
+        ~short | ((dictionary.spelling[spans.name] == ACRONYM) & (capitals | plain[spans.first]))
     ]
 
     rest = dictionary.zipf.take(dictionary.find(words.hash_of(spans.end, words.end[spans.first])))
@@ -54,7 +59,11 @@ def names_in_tags(scan: Scan, tags: Positions) -> tuple[Spans, Flags]:
         (dictionary.qualifies[spans.name] >= 0)
         & (spans.start == words.start[spans.first])
         & (spans.end - spans.start == 2)
+        & (spans.end < words.end[spans.first])
+        & (scan.before[spans.first] == ord("#"))
         & (rest < _JARGON_ZIPF)
+        & (words.end[spans.first] - spans.end <= _JARGON_LETTERS)
+        & ((rest >= _WORD_ZIPF) | (words.classes[spans.end] == DIGIT))
     )
     return spans, coded
 

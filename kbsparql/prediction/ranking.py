@@ -68,9 +68,8 @@ def _answers(
         cell, value.take(source) * areas.reach.take(link), len(rows) * count
     ).reshape(-1, count)
 
-    # Mentions are not independent, so a great deal of evidence counts less than its sum.
     best = score.max(axis=1, keepdims=True)
-    logit = (score - best) * (c.sharpness * (1 + best / 5) ** -c.saturation) + np.log(areas.prior)
+    logit = (score - best) * c.sharpness + np.log(areas.prior)
     posterior = np.exp(logit)
     posterior /= posterior.sum(axis=1, keepdims=True)
 
@@ -95,17 +94,20 @@ def _answers(
         area, held = candidates[rows, pick], mass[rows, pick]
         alive &= np.isfinite(promise[rows, area])
         if rank == 0:
-            # Evidence that leaves the largest city far likelier on its prior alone is no answer.
-            alive &= held >= c.prior_handicap * largest
+            # Faint evidence that leaves the largest city far likelier on its prior alone is no answer.
+            alive &= (held >= c.prior_handicap * largest) | (score[rows, area] >= c.telling_score)
         if not alive.any():
             break
+        # Posts may be about a trip or a home town. The prior then holds, the more so the less is said.
+        astray = c.least_astray + c.astray * np.exp(-best[:, 0] / c.astray_score)
+        confidence = (1 - astray) * held + astray * areas.prior_near[area]
         answers.append(
             (
                 rows[alive],
                 np.full(alive.sum(), rank),
                 area[alive],
                 score[rows, area][alive],
-                held[alive] * c.most_confidence,
+                confidence[alive],
             )
         )
         owner, link = rows_of(areas.near_first, area)

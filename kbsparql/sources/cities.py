@@ -18,6 +18,7 @@ DEFAULT_COUNTRY = "US"
 DEFAULT_MIN_POPULATION = 5000
 
 _SAME_TOWN_MILES = 25
+_WELL_KNOWN_POPULATION = 100_000  # for a smaller town, a link to its country proves nothing
 _COLUMNS = ("iri", "name", "lat", "lon", "population", "town", "has_page")
 
 
@@ -123,13 +124,12 @@ def _same_towns(listed: pl.DataFrame) -> pl.DataFrame:
     by_spot = pairs.filter(distance("lat", "lon", "lat_town", "lon_town") <= _SAME_TOWN_MILES)
     unplaced = pairs.filter(pl.col("lat").is_null(), "official")
     regions = gazetteer.towns_of(frozenset(unplaced["country"])).select("town", "region_name")
-    country = pl.col("country").replace_strict(gazetteer.country_names(), default=None)
     within = pl.col("within")
     by_name = unplaced.join(regions, on="town").filter(
         (within.is_null() & pl.col("foremost"))
         | (within == pl.col("region_name"))
         | (within == pl.col("region_code"))
-        | (within == country)
+        | (within == gazetteer.country_name())
     )
     matches = pl.concat([by_spot, by_name.drop("region_name")]).sort(~pl.col("official"), "rank")
     return matches.unique("row", keep="first").select(
@@ -178,7 +178,15 @@ def _pages_of_towns(corpus: Corpus, towns: pl.DataFrame) -> pl.DataFrame:
         has_page=pl.col("out_links").fill_null(0) > 0,
         on_spot=distance("lat", "lon", "lat_page", "lon_page") <= _SAME_TOWN_MILES,
     )
-    doubtful = found.filter("bare", "has_page", "foremost", pl.col("on_spot").is_null())
+    # "Nevada" is the state, although the largest town of that name is in a state that it links to.
+    regions = gazetteer.towns_of(frozenset(towns["country"]))["region_name"].unique()
+    city_state = (pl.col("name") == pl.col("region_name")) | (
+        pl.col("name") == gazetteer.country_name()
+    )
+    larger = pl.col("name").is_in([*regions.drop_nulls(), *gazetteer.country_names().values()])
+    doubtful = found.filter(
+        "bare", "has_page", "foremost", pl.col("on_spot").is_null(), ~larger | city_state
+    )
     proven = pl.col("page").is_in(_linking_to_their_region(corpus, doubtful).implode()) & pl.col(
         "foremost"
     )
@@ -191,7 +199,7 @@ def _pages_of_towns(corpus: Corpus, towns: pl.DataFrame) -> pl.DataFrame:
 
 
 def _linking_to_their_region(corpus: Corpus, towns: pl.DataFrame) -> pl.Series:
-    country = pl.col("country").replace_strict(gazetteer.country_names(), default=None)
+    country = pl.when(pl.col("population") >= _WELL_KNOWN_POPULATION).then(gazetteer.country_name())
     homes = towns.select(
         source="page", home=pl.concat_list("region_name", "county", country)
     ).explode("home")

@@ -8,6 +8,8 @@ import zipcodes
 
 from kbsparql.sources.gazetteer import nearest_towns
 
+_LEAST_POSTCODES = 8  # an area code with fewer is a slip in the data
+
 
 def postal_places(towns: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
     """The hamlets and districts that the post knows and GeoNames' towns lack."""
@@ -29,7 +31,8 @@ def area_codes(regions: pl.DataFrame) -> pl.DataFrame:
         .explode("area_codes")
         .drop_nulls("area_codes")
         .group_by(name="area_codes")
-        .agg(pl.median("lat", "lon"), pl.col("region").mode().min())
+        .agg(pl.median("lat", "lon"), pl.col("region").mode().min(), pl.len())
+        .filter(pl.col("len") >= _LEAST_POSTCODES)
         .with_columns(label=pl.format("Area code {}", "name"))
     )
 
@@ -41,13 +44,17 @@ def airports(towns: pl.DataFrame) -> pl.DataFrame:
         [
             (code, airport["lat"], airport["lon"])
             for code, airport in airportsdata.load("IATA").items()
-            if airport["country"] in countries
+            if airport["country"] in countries and "International" in airport["name"]
         ],
         schema={"name": pl.String, "lat": pl.Float64, "lon": pl.Float64},
         orient="row",
     )
     return found.with_columns(
-        label=pl.format("{} airport", "name"), region=nearest_towns(found, towns)["region"]
+        label=pl.format("{} airport", "name"),
+        region=nearest_towns(found, towns)["region"],
+        population=nearest_towns(found, towns.filter(pl.col("population") >= 100_000))[
+            "population"
+        ],
     )
 
 

@@ -8,6 +8,8 @@ import wordfreq
 
 from kbsparql.words import phrase_hashes
 
+_INFLECTIONS = [("s", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ly", "")]
+
 
 def language_of(namespace: str) -> str:
     """The language of a DBpedia edition, where word frequencies are known for it, else English."""
@@ -17,12 +19,25 @@ def language_of(namespace: str) -> str:
 
 @cache
 def word_frequencies(language: str) -> pl.DataFrame:
-    """`key`, `frequency`: each word's hash, and its share of all words in everyday text."""
+    """`key`, `frequency`, `inflected`: each word's hash, and its share of all words in everyday text.
+
+    `inflected` is that share for its commonest other form. "Prices" shows that "price" is no name.
+    """
     known = wordfreq.get_frequency_dict(language)
     words = pl.DataFrame({"word": list(known), "frequency": list(known.values())})
-    words = words.filter(pl.col("word").str.contains(r"^\p{L}+$"))
+    words = words.filter(pl.col("word").str.contains(r"^\p{L}+('\p{L}{2,}|'t)?$"))
+    stems = pl.concat(
+        words.select(
+            word=pl.col("word").str.extract(rf"^(.{{3,}}){ending}$") + restored,
+            inflected="frequency",
+        )
+        for ending, restored in _INFLECTIONS
+    )
+    plurals = words.select(word=pl.col("word") + "s", inflected="frequency")
+    inflected = pl.concat([stems, plurals]).group_by("word").max()
+    words = words.join(inflected, on="word", how="left").fill_null(0)
     words = words.with_columns(key=phrase_hashes(words["word"].to_list()))
-    return words.group_by("key").agg(pl.max("frequency")).sort("key")
+    return words.group_by("key").agg(pl.max("frequency", "inflected")).sort("key")
 
 
 @cache

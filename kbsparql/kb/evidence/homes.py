@@ -15,6 +15,7 @@ _NEIGHBOURHOOD_MILES = 50
 _MOST_LINKERS = 25  # only this many of the cities that link to an entity can be its home
 _SECOND_HOME = 0.5  # the least support of another home, as a share of the first's
 _SAMPLE_PAGES = 20_000  # in-links are scaled to a corpus of this many pages
+_LEAST_MASS = 2e-4  # the countryside has people too
 _LEAST_LIFT = 0.2
 
 
@@ -39,6 +40,8 @@ def homes_of_places(
         place=pl.col("city").fill_null(cities["iri"].gather(rows)), away=away
     )
     fame = (1 + pl.col("population").fill_null(0) / 1e5) ** c.fame_exponent
+    # A capital's name stands for its government, all over the country.
+    fame *= pl.when("capital").then(c.capital_fame).otherwise(1)
     spots = spots.filter(pl.col("away") <= _ATTACHED_MILES).join(
         cities.select("around", place="iri"), on="place"
     )
@@ -69,11 +72,12 @@ def homes_by_links(
         1
         + c.link_back_affinity * pl.col("links_back").fill_null(False)
         + c.overlap_affinity * pl.col("tversky").fill_null(0)
-        + c.title_affinity * pl.col("title").str.contains(city_name, literal=True)
+        + c.title_affinity * pl.col("bears_name")
     )
     linkers = (
         links.join(entities.select("entity", "title"), on="entity")
         .join(cities, left_on="place", right_on="iri")
+        .with_columns(bears_name=pl.col("title").str.contains(city_name, literal=True))
         .with_columns(affinity=affinity)
         .sort("entity", "affinity", "prior", "place", descending=[False, True, True, False])
         .with_columns(
@@ -92,6 +96,7 @@ def homes_by_links(
             "share",
             "linkers",
             "region_support",
+            "bears_name",
         )
         .with_row_index("rank")
     )
@@ -135,8 +140,10 @@ def homes_by_links(
     reliability = (
         c.link_lift
         * pl.col("support") ** c.focus_exponent
-        * pl.when("person").then(c.person_lift).otherwise(1)
-        / (1 + c.in_link_damping * strangers)
+        * pl.when("person").then(c.person_lift).when("common").then(c.common_noun_lift).otherwise(1)
+        * pl.when("bears_name").then(c.named_lift).otherwise(1)
+        * _localness_of_kind(strangers) ** c.kind_exponent
+        / pl.when("bears_name").then(1).otherwise(1 + c.in_link_damping * strangers)
     )
     homes = homes.with_columns(lift=_lift(reliability, c)).with_columns(
         pl.mean("lift").over("entity").round_sig_figs(4)
@@ -144,10 +151,22 @@ def homes_by_links(
     return homes.filter(pl.col("lift") >= _LEAST_LIFT).select("entity", "place", "evidence", "lift")
 
 
+def _localness_of_kind(strangers: pl.Expr) -> pl.Expr:
+    """How often entities of the same kind prove local, a kind being a title's head word.
+
+    Schools and parks bear their city's name, or are linked from one spot. Acts and films don't.
+    """
+    title = pl.col("title").str.replace(r"( of | at | in |, ).*", "")
+    kind = pl.when("person").then(pl.lit("")).otherwise(title.str.extract(r"(\p{L}+)\)?$"))
+    local = pl.col("bears_name") | ((pl.col("linkers") > 1) & (pl.col("support") > 0.9))
+    tested = local | (pl.col("linkers") > 1) | (strangers >= 1)
+    return (local.sum().over(kind) + 0.5) / (tested.sum().over(kind) + 1.5)
+
+
 def _lift(reliability: pl.Expr, constants: Constants) -> pl.Expr:
     """A mention from near home is the more telling, the fewer people live there."""
     return (
-        reliability * 100 * (0.01 / pl.col("around")) ** constants.mass_exponent
+        reliability * 100 * (0.01 / pl.col("around").clip(_LEAST_MASS)) ** constants.mass_exponent
     ).round_sig_figs(4)
 
 

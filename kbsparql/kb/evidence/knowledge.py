@@ -28,8 +28,8 @@ class Knowledge:
     entities: pl.DataFrame
     places: pl.DataFrame
     senses: pl.DataFrame
+    personal_names: pl.DataFrame
     page_count: int | None
-    language: str
 
 
 def gather(
@@ -50,10 +50,11 @@ def gather(
     )
     places = named_places(cities, linked.select("entity", "title", "lat", "lon", "region"), without)
     language = vocabulary.language_of(corpus.namespace)
-    senses = candidate_senses(entities, corpus.names(pages), places, corpus.page_count, language)
-    return Knowledge(
-        cities.frame, annotations, entities, places, senses, corpus.page_count, language
-    )
+    names = corpus.names(pages)
+    entities = entities.with_columns(common=_is_common_noun(entities, names))
+    people = _personal_names(entities.join(places, on="entity", how="anti"))
+    senses = candidate_senses(entities, names, places, people, corpus.page_count, language)
+    return Knowledge(cities.frame, annotations, entities, places, senses, people, corpus.page_count)
 
 
 def weigh(knowledge: Knowledge, constants: Constants = CONSTANTS) -> Tables:
@@ -118,12 +119,29 @@ def weigh(knowledge: Knowledge, constants: Constants = CONSTANTS) -> Tables:
         entities=pl.concat([entities, nameless], how="diagonal_relaxed").sort("iri"),
         annotations=_numbered(annotations, "annotation"),
         senses=_numbered(weigh_senses(knowledge.senses, constants).drop("key"), "sense"),
-        personal_names=_numbered(vocabulary.personal_names(), "name"),
+        personal_names=_numbered(knowledge.personal_names, "name"),
     )
 
 
 def _numbered(frame: pl.DataFrame, kind: str) -> pl.DataFrame:
     return frame.with_columns(iri=pl.format(NODE + kind + ":{}", pl.int_range(pl.len())))
+
+
+def _is_common_noun(entities: pl.DataFrame, names: pl.DataFrame) -> pl.Series:
+    """Whether an entity's links are mostly in lower case, as those of "voter registration" are."""
+    lower = pl.col("count").filter(pl.col("text").str.contains(r"^\p{Ll}[^\p{Lu}]*$")).sum()
+    common = names.group_by("page").agg(common=lower * 2 > pl.sum("count")).filter("common")
+    return entities["entity"].is_in(common["page"].implode())
+
+
+def _personal_names(entities: pl.DataFrame) -> pl.DataFrame:
+    """The common given names and surnames, and the surnames that several local people share."""
+    surnames = entities.filter("person").select(
+        text=pl.col("title").str.extract(r" (\p{L}+)(?: \(.*)?$")
+    )
+    shared = surnames.drop_nulls().group_by("text").len().filter(pl.col("len") >= 2)
+    names = pl.concat([vocabulary.personal_names(), shared.select("text", role=pl.lit("family"))])
+    return names.unique().sort("role", "text")
 
 
 def _is_person(entities: pl.DataFrame, types: pl.DataFrame) -> pl.Series:

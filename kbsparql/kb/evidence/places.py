@@ -30,6 +30,7 @@ _SCHEMA = {
     "population": pl.Int64,
     "region": pl.String,
     "city": pl.String,
+    "capital": pl.Boolean,
 }
 _ALIASED_POPULATION = 50_000  # smaller towns' other names are nearly all historical or foreign
 _TWIN_MILES = 60
@@ -84,7 +85,7 @@ def _towns(cities: Cities) -> pl.DataFrame:
         entity="town", label=label
     )
     chosen = cities.frame.join(
-        cities.towns.select("town", "aliases", town_name="name"), on="town", how="left"
+        cities.towns.select("town", "aliases", "capital", town_name="name"), on="town", how="left"
     ).with_columns(
         entity="iri",
         city="iri",

@@ -9,13 +9,14 @@ import polars as pl
 
 from kbsparql.constants import Constants
 from kbsparql.sources import gazetteer, vocabulary
-from kbsparql.words import Words, phrase_hashes, pieces
+from kbsparql.words import DIGIT, Words, phrase_hashes, pieces
 
 _COLUMNS = ("text", "entity", "kind", "size", "anchors", "anchors_elsewhere")
 _LONGEST_NAME = 12  # words
 _SAMPLE_PAGES = 20_000  # anchor counts are scaled to a corpus of this many pages
 _ORDINARY_WORD = 1e-5  # a word this frequent may be dropped from a title: "Brazos River"
-_FUNCTION_WORD = 1e-3
+_RARE_WORD = 2e-6  # and what is left must be this rare
+_NUMBER_FREQUENCY = 1e-3  # of a digit; longer numbers are rarer
 _FOREIGN_POPULATION = 100_000
 
 
@@ -23,6 +24,7 @@ def candidate_senses(
     entities: pl.DataFrame,
     names: pl.DataFrame,
     places: pl.DataFrame,
+    people: pl.DataFrame,
     page_count: int | None,
     language: str,
 ) -> pl.DataFrame:
@@ -39,9 +41,19 @@ def candidate_senses(
     bare = pl.col("title").str.replace(r" \(.*\)$", "")
     listed = names.filter(pl.col("kind") != "anchor").rename({"page": "entity"})
     parts = [
-        places.select("entity", "kind", text="name", size="population"),
+        places.select(
+            "entity",
+            text="name",
+            size="population",
+            kind=pl.when("capital").then(pl.lit("capital")).otherwise("kind"),
+        ),
         places.explode("aliases").select(
-            "entity", text="aliases", kind=pl.lit("alias"), size="population"
+            "entity",
+            text="aliases",
+            kind=pl.when(pl.col("kind") == "region")
+            .then(pl.lit("region_code"))
+            .otherwise(pl.lit("alias")),
+            size="population",
         ),
         entities.select("entity", text=bare, kind=pl.lit("title")),
         titled.select("entity", text=bare.str.replace(", .*", ""), kind=pl.lit("title")),
@@ -60,7 +72,7 @@ def candidate_senses(
         pl.col("words").is_between(1, _LONGEST_NAME)
     )
     foreign = _foreign_towns(places)
-    personal = phrase_hashes(vocabulary.personal_names()["text"].to_list())
+    personal = phrase_hashes(people["text"].to_list())
     return (
         senses.join(foreign, on="key", how="left")
         .with_columns(personal=pl.col("key").is_in(pl.Series(personal).implode()))
@@ -74,11 +86,13 @@ def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame
     size, kind = pl.col("size").fill_null(1000), pl.col("kind")
     inhabitants = {
         "town": size.clip(lower_bound=c.postal_inhabitants),
+        "capital": size * c.capital_rate,
         "county": size * c.county_rate,
         "region": size * c.region_rate,
+        "region_code": size * c.region_code_rate,
         "postal": pl.lit(c.postal_inhabitants),
         "area_code": pl.lit(c.code_inhabitants),
-        "airport": pl.lit(c.code_inhabitants),
+        "airport": size * c.airport_rate,
         "alias": size * c.alias_rate,
         "title": pl.lit(c.inhabitants_per_anchor / 2),
         "anchor": pl.col("anchors") * c.inhabitants_per_anchor,
@@ -92,7 +106,16 @@ def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame
         .agg(
             pl.col("text").get(pl.col("rate").arg_max()),
             pl.max("rate", "anchors_elsewhere"),
-            pl.first("foreign", "personal", "words", "log_frequency", "rarest"),
+            pl.first(
+                "foreign",
+                "personal",
+                "words",
+                "log_frequency",
+                "rarest",
+                "frequency",
+                "inflected",
+                "letters",
+            ),
         )
     )
     elsewhere = (
@@ -101,7 +124,14 @@ def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame
     )
     named = pl.sum("rate").over("key") + elsewhere * c.rate_per_inhabitant
     phrase = (pl.col("log_frequency") + (pl.col("words") - 1) * np.log(c.phrase_cohesion)).exp()
-    frequency = pl.min_horizontal(phrase, "rarest") + c.rarest_frequency
+    phrase = pl.min_horizontal(phrase + pl.col("rarest") * c.phrase_floor, "rarest")
+    frequency = (
+        pl.coalesce("frequency", phrase)
+        + c.inflection_noise * pl.col("inflected").fill_null(0)
+        + c.rarest_frequency
+        # Any few letters are somebody's slang or initials.
+        + c.three_letter_frequency * 0.1 ** (pl.col("letters") - 3.0)
+    )
     noise = (
         1e-6
         * (frequency / 1e-6) ** c.noise_exponent
@@ -150,11 +180,20 @@ def _shortened(titled: pl.DataFrame, places: pl.DataFrame, language: str) -> lis
     ).filter(
         pl.col("head").str.contains(r"(^| )\p{Lu}\S*$"), pl.col("tail").str.contains(r"^\p{Lu}")
     )
-    tails = splits.join(big, on="head", how="semi").select("entity", "size", text="tail")
+    # Teams have plural names.
+    tails = splits.join(big, on="head", how="semi").filter(
+        pl.col("tail").str.contains(r"^(\w+ )?\w+[sx]$")
+    )
+    tails = tails.select("entity", "size", text="tail")
     heads = _with_word_statistics(
         splits.join(big, on="head", how="anti").with_columns(text="tail"), language
     )
     heads = heads.filter(pl.col("rarest") >= _ORDINARY_WORD).select("entity", "size", text="head")
+    heads = (
+        _with_word_statistics(heads, language)
+        .filter(pl.col("rarest") < _RARE_WORD)
+        .select(tails.columns)
+    )
     call_signs = titled.select(
         "entity", "size", text=pl.col("text").str.extract(r"^(\p{Lu}{3,})-\p{Lu}+$")
     )
@@ -188,19 +227,27 @@ def _with_word_statistics(frame: pl.DataFrame, language: str) -> pl.DataFrame:
         {
             "row": np.repeat(np.arange(len(texts), dtype=np.uint32), counts),
             "key": np.concatenate([words.hash for words in scans]),
+            "letters": np.concatenate([words.end - words.start for words in scans]),
+            "number": np.concatenate([words.classes[words.end - 1] == DIGIT for words in scans]),
         }
     )
-    frequency = pl.col("frequency").fill_null(1e-9)
+    number = pl.when("number").then(_NUMBER_FREQUENCY / pl.col("letters") ** 2)
+    frequency = pl.coalesce("frequency", number, 1e-9)
     statistics = (
         words.join(
             vocabulary.word_frequencies(language), on="key", how="left", maintain_order="left"
         )
         .group_by("row")
-        .agg(words=pl.len(), log_frequency=frequency.log().sum(), rarest=frequency.min())
+        .agg(
+            pl.sum("letters"),
+            words=pl.len(),
+            log_frequency=frequency.log().sum(),
+            rarest=frequency.min(),
+        )
     )
+    keyed = frame.with_columns(key=phrase_hashes(texts)).with_row_index("row")
     return (
-        frame.with_columns(key=phrase_hashes(texts))
-        .with_row_index("row")
-        .join(statistics, on="row")
+        keyed.join(statistics, on="row")
+        .join(vocabulary.word_frequencies(language), on="key", how="left")
         .drop("row")
     )
