@@ -71,9 +71,14 @@ def is_article(iris: pl.Series, namespace: str | None = None) -> pl.Series:
     return (iris.str.starts_with(namespace) & (titles != "")).scatter(others, False)
 
 
+def namespaces_of(iris: pl.Series) -> pl.Series:
+    """What comes before each title."""
+    return iris.str.extract(_NAMESPACE.pattern, 0)
+
+
 def main_namespace(iris: pl.Series) -> str:
     """The namespace that most of the IRIs have, such as `http://de.dbpedia.org/resource/`."""
-    commonest = iris.drop_nulls().str.extract(_NAMESPACE.pattern, 0).mode().sort()
+    commonest = namespaces_of(iris.drop_nulls()).mode().sort()
     return str(commonest[0]) if len(commonest) else DBR
 
 

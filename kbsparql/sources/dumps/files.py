@@ -1,0 +1,125 @@
+"""Finding dump files, and reading each as triples with its bad lines counted."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from kbsparql.compression import SUFFIXES, open_unpacked
+from kbsparql.errors import SourceError
+from kbsparql.parallel import side_by_side
+from kbsparql.progress import Advance, Progress
+from kbsparql.sources.corpus import Source
+from kbsparql.sources.dumps.lines import STATEMENT, chunks, lines_of, split
+from kbsparql.sources.dumps.turtle import DIRECTIVE, Line, TurtleReader
+
+_RDF_SUFFIXES = {".nt", ".nq", ".ttl", ".tql", ".n3", ".ntriples", ".nquads", ".turtle"}
+_RDF_START = re.compile(
+    rb"\A(?:\xef\xbb\xbf)?(?:\s|#.*\n)*(?:<\w+:\S*>\s*<|(?i:@?prefix|@?base)\s)"
+)
+_HEAD_BYTES = 1 << 16
+_PATIENCE = 20_000
+"""After so many bad lines, a file that is mostly bad so far is refused without reading on."""
+_EXAMPLES = 5
+
+
+def dump_files(paths: Sequence[Path], progress: Progress) -> list[Path]:
+    """The files named, and the RDF files in and below the folders named, each once."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise SourceError(f"There is no file or folder {path}. Check the path.")
+        for file in _in_folder(path, progress) if path.is_dir() else [path]:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def _in_folder(folder: Path, progress: Progress) -> list[Path]:
+    visible = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if not file.is_dir() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
+    ]
+    dumps = [file for file in visible if _is_rdf(file)]
+    if not dumps:
+        raise SourceError(f"{folder} holds no RDF file. Give N-Triples, N-Quads or Turtle dumps.")
+    if others := [file.name for file in visible if file not in dumps]:
+        progress.say(f"Left out of {folder.name}, as not RDF: {_some(others, len(others))}.")
+    return dumps
+
+
+def _is_rdf(file: Path) -> bool:
+    name = file.with_suffix("") if file.suffix.lower() in SUFFIXES else file
+    if name.suffix.lower() in _RDF_SUFFIXES:
+        return True
+    with open_unpacked(file) as stream:
+        return bool(_RDF_START.match(stream.read(_HEAD_BYTES)))
+
+
+@dataclass
+class _Tally:
+    name: str
+    triples: int = 0
+    skipped: int = 0
+    examples: list[int] = field(default_factory=list)
+
+    def skip(self, number: int) -> None:
+        self.skipped += 1
+        if len(self.examples) < _EXAMPLES:
+            self.examples.append(number)
+        if self.skipped > _PATIENCE:
+            self.check()
+
+    def check(self) -> None:
+        if self.skipped > self.triples:
+            raise SourceError(
+                f"{self.name} is not a usable dump: most of its lines are not RDF, starting with "
+                f"line {min(self.examples):,}. Give N-Triples, N-Quads or Turtle, in UTF-8."
+            )
+
+
+def read_file(
+    path: Path, keep: Callable[[pl.DataFrame], None], advance: Advance, progress: Progress
+) -> Source:
+    """Pass a file's triples to `keep`, from several threads, in the form that `split` gives."""
+    tally = _Tally(path.name)
+
+    def take_statements(chunk: bytes) -> tuple[int, pl.DataFrame]:
+        lines = lines_of(chunk)
+        whole = lines.str.contains(STATEMENT)
+        keep(split(lines.filter(whole)))
+        return len(lines), lines.to_frame().with_row_index().filter(~whole)
+
+    def take_nothing(chunk: bytes) -> tuple[int, pl.DataFrame]:
+        lines = lines_of(chunk)
+        return len(lines), lines.to_frame().with_row_index()
+
+    def other_lines() -> Iterator[Line]:
+        with open_unpacked(path) as stream:
+            # In Turtle, what looks like a whole statement may be part of a long string.
+            is_turtle = DIRECTIVE.search(stream.peek(_HEAD_BYTES))
+            take = take_nothing if is_turtle else take_statements
+            first, position = 1, 0
+            for count, others in side_by_side(take, chunks(stream, path.name)):
+                tally.triples += count - len(others)
+                yield from ((first + index, text) for index, text in others.iter_rows())
+                first += count
+                advance(stream.raw.position() - position)
+                position = stream.raw.position()
+
+    for ntriples in TurtleReader(tally.skip).read(other_lines()):
+        lines = lines_of(b"\n" + ntriples)
+        keep(split(lines.filter(lines.str.contains(STATEMENT))))
+        tally.triples += len(lines)
+    tally.check()
+    if tally.skipped:
+        noun = "line" if tally.skipped == 1 else "lines"
+        numbers = _some(list(map(str, sorted(tally.examples))), tally.skipped)
+        progress.say(f"Skipped {tally.skipped:,} bad {noun} of {path.name}: {noun} {numbers}.")
+    return Source(path.name, tally.triples, tally.skipped)
+
+
+def _some(names: list[str], count: int) -> str:
+    return ", ".join(names[:_EXAMPLES]) + (" and more" if count > _EXAMPLES else "")

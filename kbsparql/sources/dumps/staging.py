@@ -1,0 +1,98 @@
+"""The one pass over the dumps: triples that the method uses become pairs of keys."""
+
+import threading
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kbsparql.errors import SourceError
+from kbsparql.sources.dumps.lines import unescape, with_iris, with_texts
+from kbsparql.sources.dumps.pairs import Pairs
+from kbsparql.sources.dumps.terms import TermLog
+from kbsparql.sources.titles import canonical, namespaces_of
+from kbsparql.vocab import DBO, GEO, RDF, RDFS
+
+BETWEEN_PAGES = {
+    DBO + "wikiPageWikiLink": "link",
+    "http://dbpedia.org/property/wikilink": "link",
+    DBO + "wikiPageRedirects": "redirect",
+    "http://dbpedia.org/property/redirect": "redirect",
+    DBO + "wikiPageDisambiguates": "disambiguation",
+    "http://dbpedia.org/property/disambiguates": "disambiguation",
+}
+TO_TEXTS = {
+    DBO + "wikiPageWikiLinkText": "anchor",
+    RDFS + "label": "label",
+    GEO + "lat": "lat",
+    GEO + "long": "lon",
+    DBO + "populationTotal": "population",
+    RDF + "type": "type",
+}
+_RELATIONS = BETWEEN_PAGES | TO_TEXTS
+_SAMPLE = 500
+_STRAY_SHARE = 0.2
+
+
+class Staging:
+    """Takes triples from any thread, in any order."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.pages = TermLog(folder / "pages", _normal_iris)
+        self.texts = TermLog(folder / "texts", partial(unescape, iris=False))
+        self.relations = {
+            name: Pairs(folder / f"{name}.keys", np.uint64) for name in _RELATIONS.values()
+        }
+        self._namespaces: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def add(self, triples: pl.DataFrame) -> None:
+        for predicate, name in _RELATIONS.items():
+            matches = triples["predicate"] == predicate
+            if not matches.any():
+                continue
+            rows = triples.filter(matches)
+            if predicate in BETWEEN_PAGES:
+                subjects, objects = with_iris(rows)
+                keys = self.pages.add(objects)
+            else:
+                subjects, objects = _classes(rows) if name == "type" else with_texts(rows)
+                keys = self.texts.add(objects)
+            self.relations[name].add(self.pages.add(subjects), keys)
+            if name == "link":
+                self._note_namespaces(subjects)
+
+    def namespace(self) -> str:
+        """The namespace of the pages that have links."""
+        if not self._namespaces:
+            raise SourceError(
+                "The dumps hold no links between pages (dbo:wikiPageWikiLink). "
+                "Give DBpedia's wikilinks or page_links file too."
+            )
+        main, *others = sorted(self._namespaces, key=lambda n: (-self._namespaces[n], n))
+        for other in others:
+            share = self._namespaces[other] / self._namespaces.total()
+            if share > _STRAY_SHARE and not other.startswith(main):
+                raise SourceError(
+                    f"The dumps hold the links of two wikis, {main} and {other}. "
+                    "Load each into a knowledge base of its own, with --kb."
+                )
+        return main
+
+    def _note_namespaces(self, sources: pl.Series) -> None:
+        step = len(sources) // _SAMPLE + 1
+        sample = namespaces_of(_normal_iris(sources.gather_every(step)))
+        with self._lock:
+            for namespace, count in sample.value_counts().iter_rows():
+                self._namespaces[namespace] += count * step
+
+
+def _normal_iris(iris: pl.Series) -> pl.Series:
+    return canonical(unescape(iris, iris=True))
+
+
+def _classes(types: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    return with_iris(types.filter(types["rest"].str.starts_with("<" + DBO)))

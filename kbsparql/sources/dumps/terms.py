@@ -1,0 +1,168 @@
+"""Strings kept on disk, so that everything else can work on numbers.
+
+While the dumps are read, a string is known by its 64-bit hash, its key. Afterwards the distinct
+strings are numbered in the order of their keys, and two strings with one key are an error.
+"""
+
+import secrets
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kbsparql.errors import SourceError
+from kbsparql.parallel import side_by_side
+from kbsparql.progress import Advance
+from kbsparql.sources.dumps.pairs import Integers
+
+PARTITION_BITS = 6
+BUFFER_ROWS = 1_000_000
+RECENT_SLOTS = 1 << 24
+
+_SCHEMA = pl.Schema({"key": pl.UInt64, "term": pl.String})
+
+
+def hashes(terms: pl.Series, seed: int) -> Integers:
+    return terms.hash(seed).to_numpy()
+
+
+class Terms:
+    """The distinct strings, numbered from 0. Nothing but the parts' sizes stays in memory."""
+
+    def __init__(self, folder: Path, seed: int, sizes: list[int]) -> None:
+        self._folder = folder
+        self._seed = seed
+        self._starts = np.cumsum([0, *sizes])
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def keys(self) -> Integers:
+        """Every key, in order: a key's place is its string's number."""
+        return np.fromfile(self._folder / "keys", np.uint64)
+
+    def find(self, terms: pl.Series) -> Integers:
+        """The strings' numbers, and -1 for each that was never seen."""
+        keys, wanted = self.keys(), hashes(terms, self._seed)
+        numbers = np.minimum(places(keys, wanted), len(keys) - 1)
+        return np.where(keys[numbers] == wanted, numbers, np.int64(-1))
+
+    def at(self, numbers: Integers) -> pl.Series:
+        """The strings that have these numbers."""
+        distinct, repeats = np.unique(numbers, return_inverse=True)
+        cuts = np.searchsorted(distinct, self._starts)
+
+        def gather(part: int) -> pl.Series:
+            rows = distinct[cuts[part] : cuts[part + 1]] - self._starts[part]
+            return _compact(self._part(part).gather(rows))
+
+        found = side_by_side(gather, np.flatnonzero(np.diff(cuts)))
+        return pl.concat([pl.Series("term", [], pl.String), *found], rechunk=True).gather(repeats)
+
+    def parts(self) -> Iterator[tuple[slice, pl.Series]]:
+        """All the strings, a range of numbers at a time."""
+        for part in range(len(self._starts) - 1):
+            yield slice(*self._starts[part : part + 2]), self._part(part)
+
+    def _part(self, part: int) -> pl.Series:
+        return pl.read_ipc(self._folder / f"{part}.arrow").to_series()
+
+
+class TermLog:
+    """Collects strings from any thread. `normal` gives the form that a string stands for."""
+
+    def __init__(self, folder: Path, normal: Callable[[pl.Series], pl.Series]) -> None:
+        self._folder = folder
+        self._normal = normal
+        self._seed = secrets.randbits(62)
+        self._recent = np.zeros(RECENT_SLOTS, np.uint64)
+        self._lock = threading.Lock()
+        self._buffer = [_SCHEMA.to_frame()]
+        self._aliases = [np.empty((0, 2), np.uint64)]
+        self._spills = 0
+        folder.mkdir()
+
+    def add(self, terms: pl.Series) -> Integers:
+        """Note the strings, and give their keys."""
+        keys, checks = hashes(terms, self._seed), hashes(terms, self._seed + 1)
+        # Most strings repeat. A second hash recognises them, and lets a key's other string by.
+        slots = (keys % np.uint64(RECENT_SLOTS)).view(np.int64)
+        unseen = self._recent[slots] != checks
+        unseen[1:] &= checks[1:] != checks[:-1]
+        rows = np.flatnonzero(unseen)
+        self._recent[slots[rows]] = checks[rows]
+        self._keep(keys[rows], _compact(terms.gather(rows)))
+        return keys
+
+    def _keep(self, keys: Integers, terms: pl.Series) -> None:
+        normal = self._normal(terms)
+        changed = (normal != terms).to_numpy()
+        forms = _compact(normal.filter(changed))
+        form_keys = hashes(forms, self._seed)
+        with self._lock:
+            self._aliases.append(np.stack((keys[changed], form_keys), axis=1))
+            self._buffer.append(pl.DataFrame({"key": keys, "term": terms}))
+            self._buffer.append(pl.DataFrame({"key": form_keys, "term": forms}))
+            if sum(map(len, self._buffer)) >= BUFFER_ROWS:
+                self._spill()
+
+    def _spill(self) -> None:
+        rows, self._buffer = pl.concat(self._buffer, rechunk=True), [_SCHEMA.to_frame()]
+        parts = rows["key"].to_numpy() >> np.uint64(64 - PARTITION_BITS)
+        order = np.argsort(parts.astype(np.uint8), kind="stable")
+        cuts = np.searchsorted(parts[order], np.arange((1 << PARTITION_BITS) + 1, dtype=np.uint64))
+        for part in range(1 << PARTITION_BITS):
+            folder = self._folder / str(part)
+            folder.mkdir(exist_ok=True)
+            _write(rows[order[cuts[part] : cuts[part + 1]]], folder / f"{self._spills}.arrow")
+        self._spills += 1
+
+    def finish(self, advance: Advance) -> tuple[Terms, Integers]:
+        """The strings, and the pairs of keys of a string and its normal form. Advances by 1."""
+        del self._recent
+        if self._spills:
+            self._spill()
+        count = 1 << PARTITION_BITS if self._spills else 1
+        sizes = []
+        with (self._folder / "keys").open("wb") as file:
+            for keys in side_by_side(self._finish_part, range(count)):
+                file.write(keys.data)
+                sizes.append(len(keys))
+                advance(1 / count)
+        self._buffer.clear()
+        return Terms(self._folder, self._seed, sizes), np.concatenate(self._aliases)
+
+    def _finish_part(self, part: int) -> Integers:
+        pieces = self._buffer
+        if self._spills:
+            pieces = [pl.read_ipc(file) for file in (self._folder / str(part)).iterdir()]
+            shutil.rmtree(self._folder / str(part))
+        rows = pl.concat(pieces, rechunk=True).sort("key")
+        repeated = rows["key"].eq_missing(rows["key"].shift())
+        if (repeated & (rows["term"] != rows["term"].shift())).any():
+            raise SourceError(
+                "By a rare chance two titles got the same random hash. Run the load again."
+            )
+        rows = rows.filter(~repeated)
+        _write(rows.select("term"), self._folder / f"{part}.arrow")
+        return rows["key"].to_numpy()
+
+
+def places(keys: Integers, wanted: Integers) -> Integers:
+    """Where each wanted key is among the sorted `keys`. Searching in order spares the cache."""
+    order = np.argsort(wanted)
+    found = np.empty(len(wanted), np.uint32)
+    found[order] = np.searchsorted(keys, wanted[order])
+    return found
+
+
+def _compact(terms: pl.Series) -> pl.Series:
+    """A copy that no longer holds on to the whole buffer that the strings were cut from."""
+    return (terms + "").alias("term")
+
+
+def _write(rows: pl.DataFrame, path: Path) -> None:
+    rows.write_ipc(path, compression="lz4")
