@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Constants:
     # How likely a city is before any post is read.
-    prior_exponent: float = 1.25
+    prior_exponent: float = 1.3
 
     # How often an entity's name is expected in everyday text, as a share of all words.
     rate_per_inhabitant: float = 1e-11
@@ -33,7 +33,7 @@ class Constants:
 
     # How far more often an entity is named near its home than elsewhere.
     town_lift: float = 1.0
-    fame_exponent: float = 0.4
+    fame_exponent: float = 0.25
     capital_fame: float = 3.0
     region_lift: float = 0.2
     link_lift: float = 0.15
@@ -52,6 +52,7 @@ class Constants:
     capitalised: float = 4.0
     headline: float = 3.0
     lower_case: float = 0.3
+    lower_case_exponent: float = 0.4
     tag: float = 6.0
     acronym: float = 20.0
     code_in_tag_odds: float = 1.0
@@ -60,10 +61,13 @@ class Constants:
     before_cue: float = 20.0
     in_longer_name: float = 0.25
     in_phone_number: float = 1000.0
+    bare_given_name: float = 0.05
     in_personal_name: float = 0.02
 
     # From mentions to weights.
-    repeat_exponent: float = 0.3
+    place_repeats: float = 0.35
+    topic_repeats: float = 0.15
+    stray_rate: float = 0.003
     least_weight: float = 0.25
     most_entities: int = 40
 
@@ -79,8 +83,9 @@ class Constants:
     astray_score: float = 5.0
     least_astray: float = 0.015
     prior_handicap: float = 0.9
-    telling_score: float = 2.5
-    closeness: float = 0.3
+    telling_score: float = 4.0
+    closeness: float = 1.5
+    least_score_share: float = 0.5
     least_score: float = 0.5
 
 

@@ -12,7 +12,9 @@ from kbsparql.words import DIGIT, LOWER, UPPER, Flags, Positions
 # How a match is written. A headline's capitals, like a sentence's first, say little.
 LOWER_CASE, CAPITALISED, HEADLINE, ALL_CAPITALS, IN_TAG, CODE_IN_TAG = range(6)
 # What stands beside it.
-ALONE, AFTER_CUE, BEFORE_CUE, IN_LONGER_NAME, IN_PERSONAL_NAME, IN_PHONE_NUMBER = range(6)
+ALONE, AFTER_CUE, BEFORE_CUE, IN_LONGER_NAME, IN_PERSONAL_NAME, IN_PHONE_NUMBER, GIVEN_NAME = range(
+    7
+)
 
 _HEADLINE_SHARE = 0.6  # of a post's words, capitalised
 _SURNAME_ZIPF = 3.3  # a capitalised word rarer than this, after a given name, is a surname
@@ -28,7 +30,15 @@ def trust_factors(constants: Constants) -> NDArray[np.float64]:
     other = c.acronym_in_other_case
     written[entry.ACRONYM] = other, other, other, c.acronym, c.tag, c.tag
     neighbours = np.array(
-        [1, c.after_cue, c.before_cue, c.in_longer_name, c.in_personal_name, c.in_phone_number]
+        [
+            1,
+            c.after_cue,
+            c.before_cue,
+            c.in_longer_name,
+            c.in_personal_name,
+            c.in_phone_number,
+            c.bare_given_name,
+        ]
     )
     return written[:, :, None] * neighbours
 
@@ -91,8 +101,9 @@ def read_context(
             cued,
             longer & ((before & entry.LEADS_PLACE) == 0),
             (before & entry.LEADS_PLACE) > 0,
+            given,
         ],
-        [IN_PHONE_NUMBER, IN_PERSONAL_NAME, BEFORE_CUE, IN_LONGER_NAME, AFTER_CUE],
+        [IN_PHONE_NUMBER, IN_PERSONAL_NAME, BEFORE_CUE, IN_LONGER_NAME, AFTER_CUE, GIVEN_NAME],
         ALONE,
     ).astype(np.uint8)
     return written, neighbours

@@ -51,7 +51,7 @@ class Linker:
         return pl.DataFrame(columns, schema=_MATCH)
 
     def mentions(self, matches: pl.DataFrame, measure: str) -> pl.DataFrame:
-        """`match`, `entity`, `weight`: the entities that the matches count as mentions of.
+        """`match`, `entity`, `weight`, `is_place`: the entities that the matches mention.
 
         The paper's measures take each match's likeliest local entity, with weight 1. `evidence`
         takes every entity that it may mean, weighted by the log of its likelihood ratio.
@@ -62,6 +62,11 @@ class Linker:
         )
         spelling = dictionary.spelling.take(name)
         odds = dictionary.odds.take(name) * self._factors[spelling, written, neighbours]
+        # In lower case, a name that is mostly an ordinary word is nearly always that word.
+        odds[written == context.LOWER_CASE] *= (
+            np.minimum(dictionary.odds.take(name[written == context.LOWER_CASE]), 1)
+            ** c.lower_case_exponent
+        )
         odds = np.where(written == context.CODE_IN_TAG, np.maximum(odds, c.code_in_tag_odds), odds)
         odds[region >= 0] = _QUALIFIED_ODDS
         trust = odds / (1 + odds)
@@ -100,7 +105,12 @@ class Linker:
             kept = kept[np.diff(match[kept], prepend=-1) > 0]
             weight = np.ones(len(kept))
         return pl.DataFrame(
-            {"match": match[kept], "entity": dictionary.entity.take(sense[kept]), "weight": weight}
+            {
+                "match": match[kept],
+                "entity": dictionary.entity.take(sense[kept]),
+                "weight": weight,
+                "is_place": dictionary.region.take(sense[kept]) >= 0,
+            }
         )
 
     def spans(self, posts: list[str], measure: str = EVIDENCE) -> pl.DataFrame:

@@ -36,15 +36,17 @@ class Predictor:
     ) -> list[Prediction]:
         """A prediction for each row of `account` and `posts`. None depends on the other rows."""
         posts = batch["posts"].explode(empty_as_null=False, keep_nulls=False)
-        author = np.repeat(np.arange(len(batch)), batch["posts"].list.len().fill_null(0).to_numpy())
+        counts = batch["posts"].list.len().fill_null(0).to_numpy()
+        author = np.repeat(np.arange(len(batch)), counts)
         matches = self.linker.matches(posts)
         mentions = self.linker.mentions(matches, measure)
         post = matches["post"].gather(mentions["match"])
-        mentions = mentions.with_columns(post=post, account=author[post.to_numpy()])
+        by = author[post.to_numpy()]
+        mentions = mentions.with_columns(post=post, account=by, posts=counts[by])
         profiles = profiles_of(mentions, measure, CONSTANTS)
         sums = sum_profiles(self.index, measure, profiles)
         ranked = (
-            rank_by_mass(self.index, sums, top, CONSTANTS)
+            rank_by_mass(self.index, sums, counts, top, CONSTANTS)
             if measure == EVIDENCE
             else rank_by_sum(sums, top)
         )

@@ -13,6 +13,7 @@ Numbers = NDArray[np.float64]
 
 _CANDIDATES = 8  # areas whose surroundings are added up, for each answer
 _CELLS = 150_000  # accounts × areas at a time, to stay in the processor's cache
+_MANY_POSTS = 20
 _OWN_MASS = 0.05
 _PRIOR_IN_AREA = 0.5
 _RANKED = {
@@ -32,7 +33,9 @@ def rank_by_sum(sums: pl.DataFrame, top: int) -> pl.DataFrame:
     )
 
 
-def rank_by_mass(index: Index, sums: pl.DataFrame, top: int, constants: Constants) -> pl.DataFrame:
+def rank_by_mass(
+    index: Index, sums: pl.DataFrame, posts: NDArray[np.uint32], top: int, constants: Constants
+) -> pl.DataFrame:
     """The same for `evidence`: each answer has the most posterior mass within 100 miles.
 
     Later answers are alternatives, more than 100 miles from those before them.
@@ -41,12 +44,15 @@ def rank_by_mass(index: Index, sums: pl.DataFrame, top: int, constants: Constant
     accounts, row = np.unique(account, return_inverse=True)
     step = max(1, _CELLS // len(index.areas.prior))
     cuts = np.searchsorted(row, np.arange(0, len(accounts) + step, step))
+    # The more posts, the more stray matches, so the more it takes for a score to be telling.
+    telling = constants.telling_score * np.minimum(posts[accounts] / _MANY_POSTS, 1) ** (1 / 3)
     answers = []
     for number, part in enumerate(map(slice, cuts, cuts[1:])):
+        done = number * step
         for rows, *rest in _answers(
-            index, row[part] - number * step, place[part], value[part], top, constants
+            index, row[part] - done, place[part], value[part], telling[done:], top, constants
         ):
-            answers.append((accounts[rows + number * step], *rest))
+            answers.append((accounts[rows + done], *rest))
     columns = [np.concatenate(column) for column in zip(*answers, strict=True)]
     ranked = pl.DataFrame(dict(zip(_RANKED, columns, strict=False)) or None, schema=_RANKED).sort(
         "account", "rank"
@@ -57,7 +63,13 @@ def rank_by_mass(index: Index, sums: pl.DataFrame, top: int, constants: Constant
 
 
 def _answers(
-    index: Index, row: Positions, place: Positions, value: Numbers, top: int, c: Constants
+    index: Index,
+    row: Positions,
+    place: Positions,
+    value: Numbers,
+    telling: Numbers,
+    top: int,
+    c: Constants,
 ) -> list[tuple[np.ndarray, ...]]:
     areas = index.areas
     count, rows = len(areas.prior), np.arange(row[-1] + 1)
@@ -84,18 +96,24 @@ def _answers(
     answers = []
     alive = np.ones(len(rows), bool)
     for rank in range(top):
-        candidates = np.argpartition(promise, -min(_CANDIDATES, count), axis=1)[:, -_CANDIDATES:]
+        # The first answer must hold a fair part of the evidence, not only a large prior.
+        eligible = (
+            promise if rank else np.where(score >= c.least_score_share * best, promise, -np.inf)
+        )
+        candidates = np.argpartition(eligible, -min(_CANDIDATES, count), axis=1)[:, -_CANDIDATES:]
         candidates.sort(axis=1)
         at = rows[:, None], candidates
         mass = _mass(index, posterior, candidates)
         # Neighbours hold much the same mass. Of those, the answer is the one that the posts name.
         merit = mass * (1 + c.closeness * named[at] / (1 + most_named)) + _OWN_MASS * posterior[at]
-        pick = np.where(np.isfinite(promise[at]), merit, -1).argmax(axis=1)
+        pick = np.where(np.isfinite(eligible[at]), merit, -1).argmax(axis=1)
         area, held = candidates[rows, pick], mass[rows, pick]
         alive &= np.isfinite(promise[rows, area])
         if rank == 0:
             # Faint evidence that leaves the largest city far likelier on its prior alone is no answer.
-            alive &= (held >= c.prior_handicap * largest) | (score[rows, area] >= c.telling_score)
+            alive &= (held >= c.prior_handicap * largest) | (
+                score[rows, area] - score[:, 0] >= telling[rows]
+            )
         if not alive.any():
             break
         # Posts may be about a trip or a home town. The prior then holds, the more so the less is said.

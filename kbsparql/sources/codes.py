@@ -25,13 +25,14 @@ def postal_places(towns: pl.DataFrame, regions: pl.DataFrame) -> pl.DataFrame:
 
 
 def area_codes(regions: pl.DataFrame) -> pl.DataFrame:
-    """Each telephone area code, in the middle of its postcodes."""
+    """Each telephone area code, in its town with the most postcodes."""
     return (
         _postcodes_in(regions)
+        .with_columns(postcodes=pl.len().over(pl.col("name").list.first(), "region"))
         .explode("area_codes")
         .drop_nulls("area_codes")
         .group_by(name="area_codes")
-        .agg(pl.median("lat", "lon"), pl.col("region").mode().min(), pl.len())
+        .agg(pl.col("lat", "lon", "region").sort_by("postcodes", "lat", "lon").last(), pl.len())
         .filter(pl.col("len") >= _LEAST_POSTCODES)
         .with_columns(label=pl.format("Area code {}", "name"))
     )

@@ -112,11 +112,11 @@ def _regions(regions: pl.DataFrame) -> pl.DataFrame:
 
 
 def _counties(towns: pl.DataFrame) -> pl.DataFrame:
-    weight = pl.col("population") + 1
+    """Each county, at its largest town."""
     counties = (
         towns.drop_nulls("county")
         .group_by("region", "region_name", "county")
-        .agg(((pl.col("lat", "lon") * weight).sum() / weight.sum()).round(4), pl.sum("population"))
+        .agg(pl.first("lat", "lon"), pl.sum("population"))
     )
     shortened = pl.col("county").str.extract("^(.+ Co)unty$")
     return counties.with_columns(
