@@ -119,7 +119,7 @@ def _sorted(posts: pl.DataFrame, roster: Roster) -> pl.DataFrame:
     groups = posts.select("account").with_row_index().group_by("account", maintain_order=True)
     rows = groups.agg("index", pl.len())
     rows = rows.select("index", rank=roster.add(rows.drop("index"))).sort("rank").explode("index")
-    return posts.select("post", "text")[rows["index"]].with_columns(rows["rank"])
+    return posts.select("post", "text").rechunk()[rows["index"]].with_columns(rows["rank"])
 
 
 def _spilled(run: pl.DataFrame, spill: IO[bytes]) -> Iterator[pl.DataFrame]:

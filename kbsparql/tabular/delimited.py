@@ -107,25 +107,24 @@ def _read_regular(data: bytes, layout: Layout, line: int, lines: int) -> pl.Data
     def count(character: str) -> pl.Expr:
         return pl.sum_horizontal(cells.str.count_matches(character, literal=True))
 
-    wanted = [pl.col(str(position)).alias(role) for role, position in layout.columns.items()]
-    if bare:
-        frame = frame.with_columns(_unquoted(pl.col(str(n))) for n in layout.columns.values())
-    elif frame.select(pl.any_horizontal(cells.str.starts_with(' "')).any()).item():
-        return None
-    elif frame[:, -1].has_nulls():
-        between = data.count(separator.encode()) - frame.select(count(separator).sum()).item()
-        if between != frame.height * (width - 1):
+    wanted = {role: frame.to_series(position) for role, position in layout.columns.items()}
+    wanted = {role: _unquoted(cells, '"' if bare else ' "') for role, cells in wanted.items()}
+    is_blank = pl.all_horizontal(~cells.str.contains(r"\S").fill_null(False))
+    if not bare and frame[:, -1].has_nulls():
+        # Polars fills a short row up in silence. Counting the separators finds one.
+        inside, blank = frame.select(inside=count(separator).sum(), blank=is_blank.sum()).row(0)
+        between = data.count(separator.encode()) - inside
+        if between not in (rows * (width - 1) for rows in (frame.height, frame.height - blank)):
             return None
     numbers = pl.int_range(line, line + frame.height)
     if frame.height != lines:
         numbers += count("\n").cum_sum().shift(fill_value=0)
-    is_blank = pl.all_horizontal(cells.str.strip_chars().fill_null("") == "")
     # Files that were joined end to end repeat their header.
     is_header = pl.all_horizontal(
         pl.col(str(position)).fill_null("") == name for position, name in enumerate(layout.header)
     )
     kept = ~is_blank & ~(is_header & bool(layout.skip))
-    return frame.select(*wanted, line=numbers, kept=kept).filter("kept").drop("kept")
+    return frame.select(**wanted, line=numbers, kept=kept).filter("kept").drop("kept")
 
 
 def _is_row_a_line(data: bytes, width: int) -> bool:
@@ -135,9 +134,12 @@ def _is_row_a_line(data: bytes, width: int) -> bool:
     return not ragged.str.contains(r"\S").any()
 
 
-def _unquoted(cell: pl.Expr) -> pl.Expr:
-    inside = cell.str.slice(1).str.strip_suffix('"').str.replace_all('""', '"', literal=True)
-    return pl.when(cell.str.contains(r'^"([^"]|"")*"$')).then(inside).otherwise(cell)
+def _unquoted(cells: pl.Series, opening: str) -> pl.Series:
+    """Cells without the quotes that the parser took for text."""
+    at = cells.str.starts_with(opening).arg_true()
+    at = at.filter(cells[at].str.contains(rf'^{opening}([^"]|"")*"$'))
+    inside = cells[at].str.strip_prefix(opening).str.strip_suffix('"')
+    return cells.scatter(at, inside.str.replace_all('""', '"')) if len(at) else cells
 
 
 def _read_irregular(
