@@ -45,7 +45,7 @@ CITIES = Table(
         "prior": (KB + "prior", "double"),
     },
 )
-REGIONS = Table(KB + "Region", {**_LABEL, "page": (KB + "namedAs", "iri")})
+REGIONS = Table(KB + "Region", _LABEL)
 ENTITIES = Table(
     KB + "Entity",
     {
@@ -128,9 +128,16 @@ def write_tables(
 def solutions_frame(solutions: object) -> pl.DataFrame:
     """A SELECT's result with every value as text. Far quicker than iterating over it."""
     assert isinstance(solutions, QuerySolutions)
-    text = solutions.serialize(format=QueryResultsFormat.CSV)
+    # Oxigraph's CSV does not quote an IRI that holds a comma.
+    text = solutions.serialize(format=QueryResultsFormat.TSV)
     assert text is not None
-    return pl.read_csv(text, infer_schema=False)
+    terms = pl.read_csv(text, separator="\t", quote_char=None, infer_schema=False)
+    cell = pl.all()
+    quoted = cell.str.extract(r'^"(.*)"').str.replace_many(
+        ["\\\\", '\\"', "\\n", "\\r", "\\t"], ["\\", '"', "\n", "\r", "\t"]
+    )
+    plain = pl.when(cell.str.starts_with('"')).then(quoted).otherwise(cell.str.strip_chars("<>"))
+    return terms.select(plain).rename(lambda name: name.removeprefix("?"))
 
 
 def read_table(store: Store, table: Table) -> pl.DataFrame:

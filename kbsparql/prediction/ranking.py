@@ -14,6 +14,7 @@ Numbers = NDArray[np.float64]
 _CANDIDATES = 8  # areas whose surroundings are added up, for each answer
 _CELLS = 150_000  # accounts × areas at a time, to stay in the processor's cache
 _MANY_POSTS = 20
+_STRICTNESS_EXPONENT = 0.4
 _OWN_MASS = 0.05
 _PRIOR_IN_AREA = 0.5
 _RANKED = {
@@ -45,12 +46,18 @@ def rank_by_mass(
     step = max(1, _CELLS // len(index.areas.prior))
     cuts = np.searchsorted(row, np.arange(0, len(accounts) + step, step))
     # The more posts, the more stray matches, so the more it takes for a score to be telling.
-    telling = constants.telling_score * np.minimum(posts[accounts] / _MANY_POSTS, 1) ** (1 / 3)
+    strictness = np.minimum(posts[accounts] / _MANY_POSTS, 1) ** _STRICTNESS_EXPONENT
     answers = []
     for number, part in enumerate(map(slice, cuts, cuts[1:])):
         done = number * step
         for rows, *rest in _answers(
-            index, row[part] - done, place[part], value[part], telling[done:], top, constants
+            index,
+            row[part] - done,
+            place[part],
+            value[part],
+            strictness[done : done + step],
+            top,
+            constants,
         ):
             answers.append((accounts[rows + done], *rest))
     columns = [np.concatenate(column) for column in zip(*answers, strict=True)]
@@ -67,7 +74,7 @@ def _answers(
     row: Positions,
     place: Positions,
     value: Numbers,
-    telling: Numbers,
+    strictness: Numbers,
     top: int,
     c: Constants,
 ) -> list[tuple[np.ndarray, ...]]:
@@ -90,7 +97,7 @@ def _answers(
         -1, count
     )
     most_named = named.max(axis=1, keepdims=True)
-    promise = np.where(score >= c.least_score, logit + named, -np.inf)
+    promise = np.where(score >= c.least_score * strictness[:, None], logit + named, -np.inf)
     largest = _mass(index, posterior, np.zeros((len(rows), 1), np.intp))[:, 0]
 
     answers = []
@@ -112,7 +119,7 @@ def _answers(
         if rank == 0:
             # Faint evidence that leaves the largest city far likelier on its prior alone is no answer.
             alive &= (held >= c.prior_handicap * largest) | (
-                score[rows, area] - score[:, 0] >= telling[rows]
+                score[rows, area] - score[:, 0] >= c.telling_score * strictness
             )
         if not alive.any():
             break

@@ -15,7 +15,7 @@ _NEIGHBOURHOOD_MILES = 50
 _MOST_LINKERS = 25  # only this many of the cities that link to an entity can be its home
 _SECOND_HOME = 0.5  # the least support of another home, as a share of the first's
 _SAMPLE_PAGES = 20_000  # in-links are scaled to a corpus of this many pages
-_LEAST_MASS = 2e-4  # the countryside has people too
+_MASS_RANGE = 2e-4, 0.25  # the countryside has people too, and a short list of cities is not all
 _LEAST_LIFT = 0.2
 
 
@@ -166,7 +166,7 @@ def _localness_of_kind(strangers: pl.Expr) -> pl.Expr:
 def _lift(reliability: pl.Expr, constants: Constants) -> pl.Expr:
     """A mention from near home is the more telling, the fewer people live there."""
     return (
-        reliability * 100 * (0.01 / pl.col("around").clip(_LEAST_MASS)) ** constants.mass_exponent
+        reliability * 100 * (0.01 / pl.col("around").clip(*_MASS_RANGE)) ** constants.mass_exponent
     ).round_sig_figs(4)
 
 

@@ -106,19 +106,24 @@ def weigh(knowledge: Knowledge, constants: Constants = CONSTANTS) -> Tables:
         .join(homes.drop("lift"), on=["place", "entity"], how="full", coalesce=True)
         .sort("place", "entity")
     )
+    # A place far from every city matters only as another meaning of a name: "Portland, Maine".
+    senses = weigh_senses(knowledge.senses, constants)
+    annotated = pl.col("entity").is_in(annotations["entity"].unique().implode())
+    senses = senses.filter(annotated.any().over("key"))
+    entities = entities.filter(
+        pl.col("iri").is_in(pl.concat([senses["entity"], annotations["entity"]]).unique().implode())
+    )
     # A city with no page may have a twin among the entities, which then has its names.
     nameless = cities.join(entities, on="iri", how="anti").select(
         "iri", "name", "lat", "lon", "region"
     )
-    regions = knowledge.places.filter(pl.col("kind") == "region").select(
-        iri="region", name="label", page="entity"
-    )
+    regions = knowledge.places.filter(pl.col("kind") == "region").select(iri="region", name="label")
     return Tables(
         cities=cities.select("iri", "name", "lat", "lon", "population", "region", "prior"),
         regions=regions,
         entities=pl.concat([entities, nameless], how="diagonal_relaxed").sort("iri"),
         annotations=_numbered(annotations, "annotation"),
-        senses=_numbered(weigh_senses(knowledge.senses, constants).drop("key"), "sense"),
+        senses=_numbered(senses.drop("key"), "sense"),
         personal_names=_numbered(knowledge.personal_names, "name"),
     )
 

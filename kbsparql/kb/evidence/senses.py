@@ -94,7 +94,7 @@ def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame
         "area_code": pl.lit(c.code_inhabitants),
         "airport": size * c.airport_rate,
         "alias": size * c.alias_rate,
-        "title": pl.lit(c.inhabitants_per_anchor / 2),
+        "title": pl.lit(c.inhabitants_per_anchor),
         "anchor": pl.col("anchors") * c.inhabitants_per_anchor,
         "short": size * c.inhabitants_per_anchor * c.short_name_rate,
         "acronym": size * c.inhabitants_per_anchor * c.acronym_rate,
