@@ -1,5 +1,7 @@
 """Users' own SPARQL: checked, run and serialised. `query` and the endpoint both come here."""
 
+import codecs
+import csv
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -142,10 +144,23 @@ def write_result(result: Result, format_name: str, output: IO[bytes]) -> None:
     try:
         if isinstance(result, QueryTriples):
             result.serialize(output, GRAPH_FORMATS[format_name])
+        elif isinstance(result, QuerySolutions) and format_name == "csv":
+            _write_csv(result, output)
         else:
             result.serialize(output, TABLE_FORMATS[format_name])
     except RuntimeError as error:
         raise QueryError(f"The query cannot be run: {error}.") from None
+
+
+def _write_csv(solutions: QuerySolutions, output: IO[bytes]) -> None:
+    """Oxigraph's own CSV does not quote an IRI that holds a comma, as most cities' IRIs do."""
+
+    def cell(term: object) -> str:
+        return term.value if isinstance(term, NamedNode | Literal) else str(term or "")
+
+    rows = csv.writer(codecs.getwriter("utf-8")(output))
+    rows.writerow(variable.value for variable in solutions.variables)
+    rows.writerows(map(cell, solution) for solution in solutions)
 
 
 def _refuse_depth(code: str) -> None:

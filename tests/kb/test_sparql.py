@@ -1,5 +1,6 @@
 """The guard in front of users' queries, held against what Oxigraph really does with them."""
 
+import csv
 import io
 import json
 from contextlib import suppress
@@ -190,3 +191,12 @@ def test_only_a_selected_variable_can_be_bound(store):
     assert answer(store, "SELECT ?o { ?s ?p ?o }", "csv", substitutions=bound) == b"o\r\n1\r\n"
     with pytest.raises(QueryError, match=r"To bind \?o"):
         answer(store, "SELECT ?s { ?s ?p ?o }", substitutions=bound)
+
+
+@given(st.text(st.characters(codec="utf-8")))
+def test_csv_keeps_every_value_in_its_own_cell(store, text):
+    query = (
+        f"SELECT (<urn:Portland,_Maine> AS ?a) ({Literal(text)} AS ?b) ?c (BNODE('n') AS ?d) {{}}"
+    )
+    header, row = csv.reader(io.StringIO(answer(store, query, "csv").decode(), newline=""))
+    assert (header, row[:3], row[3][:2]) == (list("abcd"), ["urn:Portland,_Maine", text, ""], "_:")
