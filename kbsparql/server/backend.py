@@ -48,10 +48,10 @@ class Edition:
         self._counts: Reply | None = None
 
     async def counts(self) -> bytes:
-        """The VoID counts as N-Triples. They take a pass over the store, so they are kept."""
+        """The result of `queries/void.rq`. It takes a pass over the store, so it is kept."""
         async with self._counting:
             if self._counts is None:
-                job = {"text": query_text("void"), "accept": "application/n-triples"}
+                job = {"text": query_text("void"), "accept": "application/sparql-results+json"}
                 self._counts = await self.queries.ask(job, seconds=math.inf)
         return self._counts.body
 

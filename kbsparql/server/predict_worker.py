@@ -15,6 +15,7 @@ from kbsparql.measures import EVIDENCE
 from kbsparql.posts import PostSource, read_accounts
 from kbsparql.progress import Progress
 from kbsparql.server.jobs import Answer, work
+from kbsparql.server.limits import UNPACKED_BYTES
 from kbsparql.server.options import OPTIONS, READING, checked
 
 
@@ -49,11 +50,12 @@ def _answer(kb: KnowledgeBase, output: IO[bytes], body: bytes, parameters: dict[
         upload.name = filename or "posts"
         return upload
 
+    # This first reading refuses an archive that unpacks to too much, before anything is predicted.
+    batches = list(read_accounts(source(), limit=UNPACKED_BYTES, **reading))
     notes = _Notes()
     options["explain"] = highlight or options.get("explain", False)
     predictions = predict(source(), kb=kb, progress=notes, **options, **reading)
     if highlight:
-        batches = read_accounts(source(), **reading)
         found = list(highlighted(predictions, batches, options.get("measure", EVIDENCE), kb))
     else:
         found = [prediction.to_json() for prediction in predictions]

@@ -48,7 +48,8 @@ function open(city) {
 
 function sort(measure) {
   const score = (row) => Number(row[measure] ?? -Number.MAX_VALUE);
-  entities.sort((a, b) => score(b) - score(a) || a.name.localeCompare(b.name));
+  const fame = (row) => Number(row.co_links ?? 0); // in a tie, the better known come first
+  entities.sort((a, b) => score(b) - score(a) || fame(b) - fame(a) || a.name.localeCompare(b.name));
   [sortedBy, shown] = [measure, PAGE];
   draw();
 }

@@ -14,12 +14,13 @@ export async function start({ examples, prefixes }, status) {
     createShareableLink: null,
     consumeShareLink: null,
     showQueryButton: false,
-    editorHeight: "380px",
+    editorHeight: "340px",
     extraKeys: { Tab: false, "Shift-Tab": false },
   });
   editor.getInputField().ariaLabel = "SPARQL query";
   const viewer = new Yasr($("results"), {
     persistenceId: null,
+    plugins: { table: { dynamicConfig: { compact: true } } },
     prefixes: () => ({ ...prefixes, ...editor.getPrefixesFromQuery() }),
   });
 
