@@ -1,11 +1,14 @@
 """What can be evaluated: the measures and two simple baselines. None of them sees a location."""
 
+from functools import cached_property
+
 import polars as pl
 
 from kbsparql.errors import InputError
 from kbsparql.kb.handle import KnowledgeBase
 from kbsparql.measures import MEASURES
 from kbsparql.prediction.predictor import Predictor
+from kbsparql.words import phrase_hashes
 
 ALL = "all"
 MOST_NAMED = "most-named-town"
@@ -22,6 +25,8 @@ ANSWERS = pl.Schema(
     }
 )
 _REASONS = 3
+_SMALL_TOWN = 100_000
+_EVERYDAY_WORD = 3e-6  # a word's share of all words
 
 
 def methods_named(name: str, kb: KnowledgeBase) -> tuple[str, ...]:
@@ -73,8 +78,7 @@ class Methods:
         """Towns by the number of posts that name them. A tie goes to the larger."""
         posts = batch.explode("posts", empty_as_null=False, keep_nulls=False)
         spans = self._predictor.linker.spans(posts["posts"].to_list(), "baseline")
-        cities = self._predictor.index.cities.select(entity="iri").with_row_index("city")
-        named = spans.join(cities, on="entity").select("post", "city").unique()
+        named = spans.join(self._towns, on="entity").select("post", "city").unique()
         ranked = (
             named.with_columns(posts["account"].gather(named["post"]))
             .group_by("account", "city")
@@ -87,3 +91,15 @@ class Methods:
         return answers.with_columns(
             pl.col("cities").fill_null([]), pl.col("local_entities").fill_null(0)
         )
+
+    @cached_property
+    def _towns(self) -> pl.DataFrame:
+        """`city`, `entity`, without the small towns named by an everyday word, such as Spring."""
+        from kbsparql.sources import vocabulary
+
+        cities = self._predictor.index.cities.with_row_index("city")
+        words = vocabulary.word_frequencies(vocabulary.language_of(str(cities["iri"].min())))
+        everyday = words.filter(pl.col("frequency") > _EVERYDAY_WORD)["key"]
+        keys = pl.Series(phrase_hashes(cities["name"].str.replace(", .*", "").to_list()))
+        unclear = keys.is_in(everyday.implode()) & (cities["population"] < _SMALL_TOWN)
+        return cities.filter(~unclear.fill_null(False)).select("city", entity="iri")

@@ -5,7 +5,7 @@ from kbsparql.measures import MEASURES
 
 BOSTON, CHICAGO = (42.36, -71.06), (41.88, -87.63)
 POSTS = {
-    "fan": ["A night at Fenway Park"],
+    "fan": ["A night at Fenway Park in Boston"],
     "visitor": ["A day at Wrigley Field", "A ferry across Casco Bay", "More of Casco Bay"],
     "quiet": ["Made soup."],
 }
@@ -18,7 +18,7 @@ def test_every_measure_and_both_baselines(tiny_kb):
     counted = results["baseline"]
     assert (counted.accounts, counted.answered, counted.answered_only.acc) == (3, 2, 0.5)
     assert (counted.acc, counted.acc_at_k[2]) == (pytest.approx(2 / 3), 1)
-    assert counted.aed_miles == pytest.approx(898 / 3, abs=2)
+    assert counted.aed_miles == pytest.approx(888 / 3, abs=2)
     assert counted.fallback_city == "Chicago"
     assert results["most-populous-city"].acc == pytest.approx(2 / 3)
     assert [name for name in results if results[name].calibration_error is not None] == ["evidence"]
@@ -35,6 +35,13 @@ def test_the_most_named_town_counts_posts_and_breaks_ties_by_population(tiny_kb)
         posts, truth=truth, measure="most-named-town", kb=tiny_kb
     ).values()
     assert (result.answered, result.answered_only.acc) == (2, 1)
+
+
+def test_the_most_named_town_is_not_misled_by_everyday_words(starter):
+    posts = {"a": ["We love Spring so much", "We love Spring a lot", "A day in Pocatello"]}
+    truth = {"a": (42.87, -112.45)}
+    results = kbsparql.evaluate(posts, truth=truth, measure="most-named-town", kb=starter)
+    assert results["most-named-town"].acc == 1
 
 
 def test_a_baseline_may_answer_nobody(tiny_kb):

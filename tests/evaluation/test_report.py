@@ -19,9 +19,14 @@ ACCOUNTS = [
         "id": "secret-1",
         "lat": 42.3217,
         "lon": -71.0913,
-        "posts": ["Hush-hush night at Fenway Park"],
+        "posts": ["Hush-hush Fenway Park in Boston"],
     },
-    {"id": "secret-2", "lat": 42.6531, "lon": -71.3179, "posts": ["Fenway Park, then the Red Sox"]},
+    {
+        "id": "secret-2",
+        "lat": 42.6531,
+        "lon": -71.3179,
+        "posts": ["Fenway Park, then the Red Sox in Boston"],
+    },
     {"id": "secret-3", "lat": 41.9123, "lon": -87.6789, "posts": ["A ferry across Casco Bay"]},
     {"id": "secret-4", "lat": 19.4326, "lon": -99.1332, "posts": ["Made soup."]},
 ]
@@ -86,9 +91,15 @@ def test_accounts_are_counted_at_their_cities_own_coordinates(study):
 
 def test_the_other_tables(study):
     _, page = study
-    assert page.table("examples").row(0) == ("Boston", 2, "Fenway Park", 2)
+    assert page.table("examples").row(0) == ("Boston", 2, "Boston", 2)
+    assert page.table("examples").row(1) == ("Boston", 2, "Fenway Park", 2)
     assert page.table("page-size").select("accounts", "acc").rows() == [(3, pytest.approx(2 / 3))]
-    assert page.table("local-entities")["from", "accounts"].rows() == [(0, 1), (1, 2), (2, 1)]
+    assert page.table("local-entities")["from", "accounts"].rows() == [
+        (0, 1),
+        (1, 1),
+        (2, 1),
+        (3, 1),
+    ]
     assert page.table("calibration")["accounts"].sum() == 3
     assert page.table("coverage").row(0) == ("evidence", 0, 0.75, pytest.approx(2 / 3))
 

@@ -214,8 +214,7 @@ def test_a_download_builds_the_knowledge_base_that_its_files_do(
         kb,
     )
     assert run.code == 0, run.err
-    loaded, expected = (
-        cli("entities", "Boston", "--format", "csv", "--kb", k) for k in (kb, tiny_kb)
-    )
-    assert "Fenway" in loaded.out
-    assert loaded.out == expected.out
+    options = ("entities", "Boston", "--measure", "tversky", "--top", "4", "--kb")
+    loaded, expected = (cli(*options, folder).out for folder in (kb, tiny_kb))
+    assert "Fenway" in loaded
+    assert loaded == expected

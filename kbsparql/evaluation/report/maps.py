@@ -4,14 +4,13 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 
 from kbsparql.evaluation.report.plots import GREY, WIDTH_INCHES
 
 _STRAY_SHARE = 0.02  # on each side, this share of the accounts may lie beyond the frame
 _LEAST_DEGREES = 4.0
 _DOTS_ACROSS = 260
-_LARGEST_CIRCLE = 900  # square points
+_SMALLEST_CIRCLE, _ONE_ACCOUNT, _LARGEST_CIRCLE = 8, 25, 900  # square points
 _LABELS = 8
 
 
@@ -21,7 +20,7 @@ class Map:
     def __init__(self, counts: pl.DataFrame, towns: pl.DataFrame) -> None:
         """`counts` is the study's `by_city`, and `towns` has the `lat` and `lon` of the dots."""
         counts = counts.drop_nulls("lat")
-        self._most = counts["accounts"].to_numpy().max()
+        self._most = int(counts["accounts"].to_numpy().max())
         self._south, self._north = _span(counts, "lat")
         self._west, self._east = _span(counts, "lon")
         self._squeeze = np.cos(np.radians(np.clip((self._south + self._north) / 2, -70, 70)))
@@ -44,42 +43,44 @@ class Map:
         axes.set(xlim=(self._west, self._east), ylim=(self._south, self._north))
         axes.set_aspect(1 / self._squeeze)
         axes.set_axis_off()
-        # Strokes of no length with round ends are dots, and make one small SVG path.
-        dots = np.repeat(self._dots.to_numpy(), 3, axis=0)
-        dots[2::3] = np.nan
-        axes.plot(*dots.T, color="#d5d9de", linewidth=2.1, solid_capstyle="round", zorder=0)
+        # As a picture, the many dots keep the file small. Circles and names stay vectors.
+        axes.scatter(*self._dots, 3, "#d0d5db", linewidths=0, rasterized=True)
 
         shown = table.filter(self.inside).sort("accounts", descending=True, maintain_order=True)
-        sizes = shown["accounts"] / self._most * self._largest
+        sizes = [self._area(count) for count in shown["accounts"]]
         axes.scatter(
             shown["lon"], shown["lat"], sizes, colour, alpha=0.55, edgecolors=colour, lw=0.6
         )
         self._label(axes, shown)
-        for count in sorted({1, int(10 ** np.floor(np.log10(self._most))), int(self._most)}):
-            size = count / self._most * self._largest
+        middle = int(float(f"{self._most / 4:.1g}")) or 1
+        for count in sorted({1, middle, self._most}):
+            size = self._area(count)
             axes.scatter([], [], size, "none", edgecolors=GREY, label=f"{count:,} in a city")
-        figure.legend(loc="outside lower center", ncols=3, handleheight=3, handletextpad=1.5)
+        figure.legend(
+            loc="outside lower center", ncols=3, borderpad=1, handletextpad=1.5, columnspacing=4
+        )
 
-    @property
-    def _largest(self) -> float:
-        return float(min(_LARGEST_CIRCLE, 40 * self._most))
+    def _area(self, accounts: int) -> float:
+        return max(accounts * min(_LARGEST_CIRCLE / self._most, _ONE_ACCOUNT), _SMALLEST_CIRCLE)
 
     def _label(self, axes: Axes, cities: pl.DataFrame) -> None:
         """Name the cities with the most accounts, as far as the names stay clear of each other."""
-        room = np.array([(self._east - self._west) / 7, (self._north - self._south) / 18])
+        room = np.array([(self._east - self._west) / 7, (self._north - self._south) / 14])
         named: list[tuple[float, float]] = []
         for name, lon, lat, count in cities["city", "lon", "lat", "accounts"].rows():
             if len(named) < _LABELS and all(
                 (abs(np.subtract(spot, (lon, lat))) > room).any() for spot in named
             ):
                 named.append((lon, lat))
+                size = self._area(count)
+                axes.scatter(lon, lat, size, "none", edgecolors="#222222", linewidths=0.8)
                 axes.annotate(
                     f"{name.partition(',')[0]} {count:,}",
                     (lon, lat),
-                    (0, np.sqrt(count / self._most * self._largest) / 2 + 3),
+                    (0, np.sqrt(size) / 2 + 5),
                     textcoords="offset points",
                     ha="center",
-                    path_effects=[withStroke(linewidth=2.5, foreground="white")],
+                    bbox={"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1},
                 )
 
 

@@ -50,14 +50,14 @@ def svg(draw: Draw, table: pl.DataFrame) -> bytes:
         figure = Figure(figsize=(WIDTH_INCHES, 3.4), layout="constrained")
         draw(figure, table)
         file = io.BytesIO()
-        figure.savefig(file, format="svg", metadata={"Date": None})
+        figure.savefig(file, format="svg", dpi=200, metadata={"Date": None})
     return file.getvalue()
 
 
 def comparison(figure: Figure, table: pl.DataFrame) -> None:
     figure.set_figheight(2.9)
     labels = {"acc": _ACC, "aed_miles": "AED, miles", "median_miles": "Median error, miles"}
-    panels = figure.subplots(1, 3, sharey=True)
+    panels = figure.subplots(1, 3, sharey=True, gridspec_kw={"wspace": 0.08})
     for axes, (name, label) in zip(panels, labels.items(), strict=True):
         for method, value, low, high in table["method", name, f"{name}_low", f"{name}_high"].rows():
             axes.plot([low, high], [method] * 2, color=_STYLES[method]["color"], clip_on=False)
@@ -114,10 +114,19 @@ def calibration(figure: Figure, table: pl.DataFrame) -> None:
 def coverage(figure: Figure, table: pl.DataFrame) -> None:
     axes = figure.subplots()
     _lines(axes, table, "coverage", "acc")
-    marked = table.filter(pl.col("min_confidence").is_in([0.3, 0.5, 0.7, 0.9]))
+    marked = table.filter(pl.col("min_confidence").is_in([0.3, 0.6, 0.9]))
     for row in marked.unique("coverage", keep="last", maintain_order=True).iter_rows(named=True):
         spot, label = (row["coverage"], row["acc"]), f"≥ {row['min_confidence']}"
-        axes.annotate(label, spot, (0, 7), textcoords="offset points", ha="center", color=BLUE)
+        line = {"arrowstyle": "-", "color": BLUE, "linewidth": 0.6}
+        axes.annotate(
+            label,
+            spot,
+            (0, -24),
+            textcoords="offset points",
+            ha="center",
+            color=BLUE,
+            arrowprops=line,
+        )
     axes.set(xlabel="Coverage: the accounts that get an answer", xlim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     _shares(axes, "ACC of those answers")

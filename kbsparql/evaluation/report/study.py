@@ -12,12 +12,12 @@ from kbsparql.geo import NEAR_MILES, nearest, pairs_within
 from kbsparql.measures import EVIDENCE
 
 HOME_MILES = 15
-ELSEWHERE = "More than 100 miles from every city"
+ELSEWHERE = "no city within 100 miles"
 
 _PAGE_SIZES = (0, 2, 50, 100, 200, 400, 600, 800, 1000)
 _THRESHOLDS = np.arange(20) / 20
-_EXAMPLE_CITIES = 15
-_EXAMPLE_ENTITIES = 8
+_EXAMPLE_CITIES = 12
+_EXAMPLE_ENTITIES = 6
 
 
 @dataclass(frozen=True)
