@@ -38,7 +38,7 @@ class Words:
 
     def __init__(self, texts: Sequence[str]) -> None:
         # Two line breaks at each end let every word look at its neighbours.
-        joined = "\n\n" + "\n".join(texts) + "\n\n"
+        joined = "\n".join(["\n", *texts, "\n"])
         lengths = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
         self.text_starts: Positions = np.cumsum(lengths) - lengths + 2
 
@@ -46,23 +46,25 @@ class Words:
         self.codes = np.frombuffer(plain.encode("utf-32-le", "surrogatepass"), np.uint32)
         classes, letters = _character_tables()
         self.classes = classes.take(self.codes, mode="clip")
-        self._kept: Positions | None = None
-        boundaries = self.text_starts
-        if (self.classes == SILENT).any():
-            self._kept = np.flatnonzero(self.classes != SILENT)
-            self.codes, self.classes = self.codes[self._kept], self.classes[self._kept]
-            boundaries = np.searchsorted(self._kept, boundaries)
+        silent = self.classes == SILENT
+        removed = np.flatnonzero(silent)
+        if len(removed):
+            self.codes, self.classes = self.codes[~silent], self.classes[~silent]
+        self._removed_before = removed - np.arange(len(removed))
+        boundaries = self.text_starts - np.searchsorted(removed, self.text_starts)
 
         inside = self.classes >= DIGIT
         edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
         self.start: Positions = edges[0::2].copy()
         self.end: Positions = edges[1::2].copy()
+        self.capital: Flags = self.classes.take(self.start) == UPPER
         self.first_words: Positions = np.searchsorted(self.start, boundaries)
         """For each text, the number of words before it."""
 
         folded = letters.take(self.codes, mode="clip")
         powers, self._inverses = _powers(1 << len(folded).bit_length())
-        self._sums: Hashes = np.cumsum(folded * powers[: len(folded)])
+        self._sums: Hashes = folded * powers[: len(folded)]
+        np.cumsum(self._sums, out=self._sums)
         self.hash = self.hash_of(self.start, self.end)
         for long, short in _short_form_hashes():
             self.hash[self.hash == long] = short
@@ -77,7 +79,7 @@ class Words:
 
     def offsets(self, positions: Positions, texts: Positions) -> Positions:
         """Positions as offsets into the texts as they were given."""
-        original = positions if self._kept is None else self._kept[positions]
+        original = positions + np.searchsorted(self._removed_before, positions, side="right")
         return original - self.text_starts[texts]
 
     def counts(self) -> Positions:

@@ -18,7 +18,7 @@ ALONE, AFTER_CUE, BEFORE_CUE, IN_LONGER_NAME, IN_PERSONAL_NAME, IN_PHONE_NUMBER,
 
 _HEADLINE_SHARE = 0.6  # of a post's words, capitalised
 _SURNAME_ZIPF = 3.3  # a capitalised word rarer than this, after a given name, is a surname
-_SENTENCE_ENDS = [ord(mark) for mark in ".!?:"]
+_ENDS_SENTENCE = np.array([chr(code) in ".!?:" for code in range(128)])
 
 
 def trust_factors(constants: Constants) -> NDArray[np.float64]:
@@ -48,7 +48,7 @@ def read_context(
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """How each match is written, and what stands beside it."""
     words, first, last = scan.words, spans.first, spans.last
-    capital = np.append(words.classes.take(words.start) == UPPER, False)
+    capital = np.append(words.capital, False)
     capital[scan.hidden] = False
     small = np.append(words.classes.take(words.end - 1) == LOWER, False)
     small[scan.hidden] = False
@@ -60,7 +60,7 @@ def read_context(
     shouting = smalls * 4 < capitals
 
     previous, following = first - 1, last + 1
-    opens = ~scan.joins[previous] | np.isin(scan.after[previous], _SENTENCE_ENDS)
+    opens = ~scan.joins[previous] | _ENDS_SENTENCE.take(scan.after[previous], mode="clip")
     proper = capital[first] & (capital[last] | ~small[last])
     written = np.select(
         [
@@ -121,7 +121,7 @@ def join_qualifiers(scan: Scan, spans: Spans) -> tuple[Spans, NDArray[np.int32]]
     capital = words.classes[spans.start[second]] == UPPER
     capitals = capital & (words.classes[spans.end[second] - 1] == UPPER)
     shouted = words.classes[words.end[word] - 1] == UPPER
-    ordinary = dictionary.zipf[scan.entry[word + 1]] >= 5
+    ordinary = dictionary.zipf[scan.entry[word + 1]] >= entry.ORDINARY_CODE_ZIPF
     plain_code = (spans.end[second] - spans.start[second] == 2) & ~ordinary
     sound = (
         ~dictionary.abbreviates[spans.name[second]]
@@ -137,7 +137,7 @@ def join_qualifiers(scan: Scan, spans: Spans) -> tuple[Spans, NDArray[np.int32]]
     fits[owner[dictionary.region[sense] == said[owner]]] = True
     # "Ohio, OH" and "New York, NY" qualify alike; a qualifier is not itself qualified.
     second, said = second[fits], said[fits]
-    free = ~np.isin(second - 1, second)
+    free = np.diff(second, prepend=-1) > 1
     second, said = second[free], said[free]
 
     region = np.full(len(spans.name), -1, np.int32)
@@ -164,5 +164,5 @@ def _starts_phone_number(scan: Scan, first: Positions) -> Flags:
 
 
 def _count_by_post(scan: Scan, flags: Flags) -> Positions:
-    totals = np.concatenate([[0], np.cumsum(flags[:-1], dtype=np.int32)])
-    return np.diff(totals[scan.words.first_words], append=totals[-1])
+    """For each post that has words, how many of them have the flag."""
+    return np.add.reduceat(flags, scan.words.first_words, dtype=np.intp)

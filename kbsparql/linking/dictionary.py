@@ -20,6 +20,8 @@ from kbsparql.words import Hashes, Positions, Words, phrase_hashes, phrase_prefi
 EXTENDS, GIVEN_NAME, FAMILY_NAME, LEADS_PLACE, FOLLOWS_PLACE, STARTS_URL, RETWEET, ABROAD = (
     np.uint8(1 << bit) for bit in range(8)
 )
+# What a word in lower case may do: be a name by itself, or start a longer one.
+MAY_NAME, MAY_START = np.uint8(1), np.uint8(2)
 # How a name is written.
 PROPER, COMMON, ACRONYM = range(3)
 
@@ -28,6 +30,10 @@ _FOLLOWS_PLACE = (
     "area city county police fire man woman residents mayor council school schools high"
 )
 _ORDINARY_ZIPF = 2.5
+_FUNCTION_WORD_ZIPF = 6.3
+_LOWER_CASE_ODDS = 0.005
+ORDINARY_CODE_ZIPF = 5.0
+"""A region's code that is this frequent, like "in" and "or", needs capitals to be a code."""
 
 
 class Dictionary(Arrays):
@@ -93,6 +99,7 @@ def dictionary_arrays(tables: Tables) -> dict[str, NDArray[Any]]:
         "keys": keys,
         "buckets": np.searchsorted(keys, starts).astype(np.uint32),
         "name": padded("name", -1, np.int32),
+        "in_lower_case": padded("in_lower_case", 0, np.uint8),
         "name_in_tag": padded("name_in_tag", -1, np.int32),
         "bits": padded("bits", 0, np.uint8),
         "zipf": padded("zipf", 0, np.float32),
@@ -192,13 +199,21 @@ def _entries(names: pl.DataFrame, tables: Tables) -> pl.DataFrame:
         for bit, keys in marked.items()
     )
 
-    entries = names.select("key", "name")
+    entries = names.select("key", "name", "odds", "qualifies")
     for part in (joined.select("key", joined="name"), words, bits.group_by("key").sum()):
         entries = entries.join(part, on="key", how="full", coalesce=True)
-    unusual = pl.col("zipf").fill_null(0) < _ORDINARY_ZIPF
+    zipf = pl.col("zipf").fill_null(0)
+    unusual = zipf < _ORDINARY_ZIPF
+    # Most words of a post are somebody's name. Ruling them out here saves reading their context.
+    may_name = (
+        unusual
+        | (pl.col("odds").fill_null(0) >= _LOWER_CASE_ODDS)
+        | (pl.col("qualifies").is_not_null() & (zipf < ORDINARY_CODE_ZIPF))
+    )
     return entries.with_columns(
         name=pl.coalesce("name", pl.when(unusual).then("joined")).cast(pl.Int32),
         name_in_tag=pl.coalesce("name", "joined").cast(pl.Int32),
+        in_lower_case=may_name * int(MAY_NAME) + (zipf < _FUNCTION_WORD_ZIPF) * int(MAY_START),
     ).sort("key")
 
 

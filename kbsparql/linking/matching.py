@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbsparql.arrays import runs
-from kbsparql.linking.dictionary import EXTENDS, RETWEET, STARTS_URL, Dictionary
+from kbsparql.linking.dictionary import (
+    EXTENDS,
+    MAY_NAME,
+    MAY_START,
+    RETWEET,
+    STARTS_URL,
+    Dictionary,
+)
 from kbsparql.words import BREAK, DIGIT, SPACE, Flags, Positions, Words, extended
 
 _WIDEST_GAP = 3  # characters between two words of a name, as in "A & M"
@@ -52,21 +59,20 @@ class Scan:
         """How many characters lie between each word and the next."""
         self.joins: Flags = np.zeros(len(self.entry), bool)
         """Whether the next word is close enough to go on with a name."""
-        self.joins[: len(words.start)] = (
-            (self.gap <= _WIDEST_GAP)
-            & (words.classes.take(words.end) != BREAK)
-            & (words.classes.take(words.end + (self.gap > 1)) != BREAK)
-            & (words.classes.take(words.end + self.gap - 1) != BREAK)
-            & (self.gap > 0)
-        )
+        self.joins[: len(words.start) - 1] = self.gap[:-1] <= _WIDEST_GAP
+        self.joins[np.searchsorted(words.start, np.flatnonzero(words.classes == BREAK)) - 1] = False
         self.joins[self.hidden - 1] = False
 
     def longest_names(self) -> Spans:
         """The longest name that starts at each word, unless it lies inside an earlier one."""
         dictionary, words = self.dictionary, self.words
-        name = dictionary.name.take(self.entry)
-        length = np.zeros(len(name), np.intp)
-        first = np.flatnonzero((self.bits & EXTENDS).view(bool) & self.joins)
+        allowed = dictionary.in_lower_case.take(self.entry)
+        allowed[:-1] |= (words.capital | (self.before == ord("#"))) * (MAY_NAME | MAY_START)
+        name = np.where(allowed & MAY_NAME, dictionary.name.take(self.entry), -1)
+        length = np.zeros(len(name), np.uint8)
+        first = np.flatnonzero(
+            (self.bits & EXTENDS).view(bool) & self.joins & (allowed >= MAY_START)
+        )
         phrase, further = words.hash.take(first), 0
         while len(first):
             further += 1
@@ -86,7 +92,8 @@ class Scan:
     def _not_prose(self, bits: NDArray[np.uint8]) -> Positions:
         """The words of URLs and e-mail addresses, and retweet marks."""
         words = self.words
-        scheme = np.flatnonzero(bits & STARTS_URL)
+        marked = np.flatnonzero((bits & (STARTS_URL | RETWEET)) > 0)
+        scheme = marked[(bits[marked] & STARTS_URL) > 0]
         scheme = scheme[(self.after[scheme] == ord(":")) | (self.after[scheme] == ord("."))]
         path = np.flatnonzero((self.after == ord("/")) & (self.before == ord(".")))
         mailbox = np.flatnonzero(self.before == ord("@"))
@@ -98,4 +105,4 @@ class Scan:
         begins = np.concatenate([words.start[scheme], blanks[np.searchsorted(blanks, inner) - 1]])
         ends = blanks[np.searchsorted(blanks, begins, side="right")]
         _, hidden = runs(np.searchsorted(words.start, begins), np.searchsorted(words.start, ends))
-        return np.concatenate([hidden, np.flatnonzero(bits & RETWEET)])
+        return np.concatenate([hidden, marked[(bits[marked] & RETWEET) > 0]])

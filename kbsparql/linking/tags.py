@@ -40,7 +40,8 @@ def names_in_tags(scan: Scan, tags: Positions) -> tuple[Spans, Flags]:
     )
     cut = edge | hump | ((previous == UPPER) & (current == UPPER) & (following == LOWER))
 
-    plain = dictionary.zipf.take(scan.entry) < _WHOLE_WORD_ZIPF
+    plain = np.zeros(len(scan.entry), bool)
+    plain[tags] = dictionary.zipf.take(scan.entry[tags]) < _WHOLE_WORD_ZIPF
     plain[tag[hump]] = False
     plain[tag[current == DIGIT]] = False
     inside = ~edge & plain[tag]

@@ -30,6 +30,7 @@ def profiles_of(mentions: pl.DataFrame, measure: str, constants: Constants) -> p
         .group_by("account", "entity")
         .agg(pl.first("posts", "is_place"), best=pl.max("weight"), total=pl.sum("weight"))
         .select("account", "entity", weight=(pl.col("best") * repeats).round() / 1000)
+        .filter(pl.col("weight") >= constants.least_weight_share * pl.max("weight").over("account"))
         .sort("account", "weight", "entity", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("account") < constants.most_entities)
         .collect()
