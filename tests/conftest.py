@@ -3,14 +3,17 @@
 import os
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
 import kbsparql
+from kbsparql.kb import build
+from kbsparql.vocab import DBR
 
 ROOT = Path(__file__).parent.parent
 TINY = Path(__file__).parent / "data" / "tiny"
@@ -38,6 +41,7 @@ def starters(tmp_path_factory):
     folder = tmp_path_factory.mktemp("starters")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KBSPARQL_HOME", link_home(tmp_path_factory.mktemp("home"), folder))
+        patch.setenv("PYTHONPATH", str(ROOT))  # subprocesses run the checkout too
         patch.delenv("KBSPARQL_DBPEDIA_URL", raising=False)
         yield folder
 
@@ -113,11 +117,30 @@ def tiny_cities():
     return TINY / "cities.csv"
 
 
+def pruned(tables):
+    """Without most of the gazetteers' 50,000 places, which would slow every test that copies it."""
+    placed = tables.annotations.filter(pl.col("place").str.starts_with(DBR))["entity"]
+    kept = pl.concat([tables.regions["page"], placed.unique().sort().gather_every(100)])
+    entities = tables.entities.filter(
+        pl.col("iri").str.starts_with(DBR) | pl.col("iri").is_in(kept.implode())
+    )
+    known = pl.col("entity").is_in(entities["iri"].implode())
+    return replace(
+        tables,
+        entities=entities,
+        annotations=tables.annotations.filter(known),
+        senses=tables.senses.filter(known),
+        personal_names=tables.personal_names.gather_every(20),
+    )
+
+
 @pytest.fixture(scope="session")
 def tiny_kb(tmp_path_factory, tiny_dump, tiny_cities):
     """The folder of a knowledge base made from `tiny_dump`. To write to one, take `own_kb`."""
     folder = tmp_path_factory.mktemp("tiny") / "kb"
-    kbsparql.load(tiny_dump, cities=tiny_cities, kb=folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(build, "weigh", lambda *given, weigh=build.weigh: pruned(weigh(*given)))
+        kbsparql.load(tiny_dump, cities=tiny_cities, kb=folder)
     return folder
 
 
