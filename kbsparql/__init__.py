@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from kbsparql.api.predict import predict, write_predictions
     from kbsparql.api.query import query
     from kbsparql.api.status import Status, status
+    from kbsparql.evaluation.metrics import Metrics
     from kbsparql.kb.about import About
     from kbsparql.kb.handle import KnowledgeBase
     from kbsparql.prediction.results import Prediction
@@ -36,6 +37,7 @@ __all__ = [
     "KbsparqlError",
     "KnowledgeBase",
     "KnowledgeBaseError",
+    "Metrics",
     "Prediction",
     "Progress",
     "QueryError",
@@ -63,6 +65,7 @@ _MODULES = {
     "CityCount": "prediction.summary",
     "KB": "api.graphs",
     "KnowledgeBase": "kb.handle",
+    "Metrics": "evaluation.metrics",
     "Prediction": "prediction.results",
     "Progress": "progress",
     "Status": "api.status",

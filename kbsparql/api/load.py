@@ -66,7 +66,8 @@ def load(
         if export:
             about = import_generation(generation, export, progress)
         else:
-            paths = _download(dbpedia, base_url, progress) if dbpedia else paths
+            if dbpedia:
+                paths = _download(dbpedia, base_url, generation.scratch_path, progress)
             reading = _read(paths, endpoint, generation.scratch_path, progress)
             about = build_generation(generation, reading, checked, progress)
     progress.say(
@@ -96,7 +97,9 @@ def _paths(given: Paths) -> list[Path]:
     return [Path(name).expanduser() for name in names]
 
 
-def _download(release: bool | str, base_url: str | None, progress: Progress) -> list[Path]:
+def _download(
+    release: bool | str, base_url: str | None, scratch: Path, progress: Progress
+) -> list[Path]:
     from kbsparql.sources.download import fetch_dbpedia
 
     return fetch_dbpedia(
@@ -104,6 +107,7 @@ def _download(release: bool | str, base_url: str | None, progress: Progress) -> 
         cache_folder() / "dbpedia",
         base_url or os.environ.get("KBSPARQL_DBPEDIA_URL") or None,
         progress,
+        scratch=scratch,
     )
 
 
