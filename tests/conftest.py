@@ -119,8 +119,7 @@ def tiny_cities():
 
 def pruned(tables):
     """Without most of the gazetteers' 50,000 places, which would slow every test that copies it."""
-    placed = tables.annotations.filter(pl.col("place").str.starts_with(DBR))["entity"]
-    kept = pl.concat([tables.regions["page"], placed.unique().sort().gather_every(100)])
+    kept = tables.annotations["entity"].unique().sort().gather_every(100)
     entities = tables.entities.filter(
         pl.col("iri").str.starts_with(DBR) | pl.col("iri").is_in(kept.implode())
     )
