@@ -36,10 +36,11 @@ class Constants:
     fame_exponent: float = 0.25
     capital_fame: float = 3.0
     region_lift: float = 0.2
-    link_lift: float = 0.15
+    link_lift: float = 0.25
     person_lift: float = 0.1
     common_noun_lift: float = 0.1
     named_lift: float = 1.5
+    brevity_exponent: float = 0.6
     kind_exponent: float = 0.35
     focus_exponent: float = 1.3
     in_link_damping: float = 0.1
@@ -66,7 +67,7 @@ class Constants:
 
     # From mentions to weights.
     place_repeats: float = 0.35
-    topic_repeats: float = 0.15
+    topic_repeats: float = 0.1
     stray_rate: float = 0.003
     least_weight: float = 0.25
     least_weight_share: float = 0.15

@@ -51,7 +51,7 @@ class Linker:
         return pl.DataFrame(columns, schema=_MATCH)
 
     def mentions(self, matches: pl.DataFrame, measure: str) -> pl.DataFrame:
-        """`match`, `entity`, `weight`, `is_place`: the entities that the matches mention.
+        """`match`, `entity`, `weight`, `likeliest`, `is_place`: what the matches mention.
 
         The paper's measures take each match's likeliest local entity, with weight 1. `evidence`
         takes every entity that it may mean, weighted by the log of its likelihood ratio.
@@ -109,6 +109,7 @@ class Linker:
                 "match": match[kept],
                 "entity": dictionary.entity.take(sense[kept]),
                 "weight": weight,
+                "likeliest": np.diff(match[kept], prepend=-1) > 0,
                 "is_place": dictionary.region.take(sense[kept]) >= 0,
             }
         )

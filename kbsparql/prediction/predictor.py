@@ -63,7 +63,8 @@ class Predictor:
             fields = (*named, score, confidence, *reasons.get((account, city), ()))
             cities[account].append(RankedCity(*fields))
 
-        entities = np.bincount(profiles["account"].to_numpy(), minlength=len(batch)).tolist()
+        meant = profiles.filter("likeliest")["account"].to_numpy()
+        entities = np.bincount(meant, minlength=len(batch)).tolist()
         kept = self._mentions(profiles) if profile else {}
         return [
             Prediction(

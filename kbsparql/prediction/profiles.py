@@ -14,7 +14,9 @@ def profiles_of(mentions: pl.DataFrame, measure: str, constants: Constants) -> p
     """
     if measure != EVIDENCE:
         return (
-            mentions.group_by("account", "entity").agg(pl.sum("weight")).sort("account", "entity")
+            mentions.group_by("account", "entity")
+            .agg(pl.sum("weight"), pl.max("likeliest"))
+            .sort("account", "entity")
         )
     # A much-repeated place is likely home; a much-repeated topic is likely national news.
     exponent = pl.when("is_place").then(constants.place_repeats).otherwise(constants.topic_repeats)
@@ -24,12 +26,17 @@ def profiles_of(mentions: pl.DataFrame, measure: str, constants: Constants) -> p
     return (
         mentions.lazy()
         .group_by("post", "entity")
-        .agg(pl.first("account", "posts", "is_place"), pl.max("weight"))
+        .agg(pl.first("account", "posts", "is_place"), pl.max("weight", "likeliest"))
         # Whole numbers add up alike in any order, so an answer never depends on its batch.
         .with_columns((pl.col("weight") * 1000).round().cast(pl.Int64))
         .group_by("account", "entity")
-        .agg(pl.first("posts", "is_place"), best=pl.max("weight"), total=pl.sum("weight"))
-        .select("account", "entity", weight=(pl.col("best") * repeats).round() / 1000)
+        .agg(
+            pl.first("posts", "is_place"),
+            pl.max("likeliest"),
+            best=pl.max("weight"),
+            total=pl.sum("weight"),
+        )
+        .select("account", "entity", "likeliest", weight=(pl.col("best") * repeats).round() / 1000)
         .filter(pl.col("weight") >= constants.least_weight_share * pl.max("weight").over("account"))
         .sort("account", "weight", "entity", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("account") < constants.most_entities)

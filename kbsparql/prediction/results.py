@@ -64,7 +64,7 @@ class Prediction:
     status: Status
     cities: tuple[RankedCity, ...]
     local_entities: int
-    """How many distinct local entities the profile holds."""
+    """How many distinct local entities are mentioned, an ambiguous name counting as one."""
     profile: tuple[Mention, ...] = ()
     """Filled only when the profile is asked for."""
 

@@ -16,6 +16,8 @@ _MOST_LINKERS = 25  # only this many of the cities that link to an entity can be
 _SECOND_HOME = 0.5  # the least support of another home, as a share of the first's
 _SAMPLE_PAGES = 20_000  # in-links are scaled to a corpus of this many pages
 _MASS_RANGE = 2e-4, 0.25  # the countryside has people too, and a short list of cities is not all
+_USUAL_LINKS = 400  # a page with fewer links keeps to what matters most
+_BREVITY_RANGE = 0.5, 20
 _LEAST_LIFT = 0.2
 
 
@@ -75,7 +77,8 @@ def homes_by_links(
         + c.title_affinity * pl.col("bears_name")
     )
     linkers = (
-        links.join(entities.select("entity", "title"), on="entity")
+        links.with_columns(page_links=pl.len().over("place"))
+        .join(entities.select("entity", "title"), on="entity")
         .join(cities, left_on="place", right_on="iri")
         .with_columns(bears_name=pl.col("title").str.contains(city_name, literal=True))
         .with_columns(affinity=affinity)
@@ -97,6 +100,7 @@ def homes_by_links(
             "linkers",
             "region_support",
             "bears_name",
+            "page_links",
         )
         .with_row_index("rank")
     )
@@ -142,6 +146,7 @@ def homes_by_links(
         * pl.col("support") ** c.focus_exponent
         * pl.when("person").then(c.person_lift).when("common").then(c.common_noun_lift).otherwise(1)
         * pl.when("bears_name").then(c.named_lift).otherwise(1)
+        * (_USUAL_LINKS / pl.col("page_links")).clip(*_BREVITY_RANGE) ** c.brevity_exponent
         * _localness_of_kind(strangers) ** c.kind_exponent
         / pl.when("bears_name").then(1).otherwise(1 + c.in_link_damping * strangers)
     )

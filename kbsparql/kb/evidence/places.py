@@ -33,7 +33,7 @@ _SCHEMA = {
     "capital": pl.Boolean,
 }
 _ALIASED_POPULATION = 50_000  # smaller towns' other names are nearly all historical or foreign
-_TWIN_MILES = 60
+_TWIN_MILES = 40
 
 
 def named_places(
@@ -138,8 +138,9 @@ def _under_their_pages(places: pl.DataFrame, linked: pl.DataFrame) -> pl.DataFra
         pl.when(pl.col("kind") == "region")
         .then(pl.col("region") == pl.col("region_city"))
         .otherwise(
-            pl.col("kind").is_in(["town", "county"])
-            & (pl.col("population") >= _ALIASED_POPULATION)
+            pl.col("kind").is_in(["town", "county", "postal"])
+            # "Liberty" is seldom the town of that name, but "Jamaica Plain" is.
+            & ((pl.col("population") >= _ALIASED_POPULATION) | pl.col("name").str.contains(" "))
             & (distance("lat", "lon", "lat_city", "lon_city") <= _TWIN_MILES)
         )
     )
