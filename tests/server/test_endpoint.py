@@ -158,6 +158,12 @@ def test_rdflib_store(plain):
     assert [str(row.name) for row in graph.query(SELECT)] == [NAME]
 
 
+def test_classes_are_counted(tiny):
+    graph = Graph().parse(f"{tiny.url}/sparql")
+    cities = graph.value(None, VOID["class"], URIRef("https://w3id.org/kbsparql#City"))
+    assert graph.value(cities, VOID.entities).value == 4
+
+
 def test_curl(plain, program):
     command = [program("curl"), "-sf", "--data-urlencode", "query=ASK {}", f"{plain.url}/sparql"]
     assert json.loads(subprocess.check_output(command))["boolean"] is True

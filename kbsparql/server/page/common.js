@@ -29,6 +29,11 @@ export function percent(share) {
   return share >= 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;
 }
 
+export function shortened(iri, prefixes) {
+  const [prefix, namespace] = Object.entries(prefixes).find(([, n]) => iri.startsWith(n)) ?? [];
+  return namespace ? `${prefix}:${iri.slice(namespace.length)}` : `<${iri}>`;
+}
+
 export async function get(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error("The server does not answer. Is kbsparql serve still running?");

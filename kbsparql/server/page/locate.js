@@ -11,11 +11,12 @@ const prediction = () => predictions[$("account").selectedIndex];
 function locate() {
   const options = { measure: $("measure").value, top: 5, explain: true, highlight: true };
   const posts = $("posts").value.split("\n").filter((line) => line.trim());
-  if (!file && !posts.length) return status.say("Paste some posts, or choose a file.", true);
+  if (!file && !posts.length) return status.say("Paste some posts, or open a file.", true);
   const url = `predict?${new URLSearchParams(options)}`;
   const request = file
     ? get(`${url}&${new URLSearchParams({ filename: file.name })}`, { method: "POST", body: file })
     : get(url, { method: "POST", body: JSON.stringify({ posts }) });
+  request.catch(() => map.show([]));
   $("answer").hidden = $("accounts").hidden = true;
   status.during(
     file ? `Reading ${file.name}…` : "Reading the posts…",

@@ -1,17 +1,14 @@
 // The ontology's reference: each class, with the properties that its instances have.
 
-import { $, element, select } from "./common.js";
+import { $, element, select, shortened } from "./common.js";
 
 export async function start({ prefixes }) {
   $("namespace").textContent = prefixes.kb;
-  const short = (iri) => {
-    const [prefix, namespace] = Object.entries(prefixes).find(([, n]) => iri.startsWith(n)) ?? [];
-    return prefix ? `${prefix}:${iri.slice(namespace.length)}` : iri;
-  };
+  const short = (iri) => shortened(iri, prefixes);
   const terms = await select("ontology-terms");
   const classes = terms.filter((term) => term.kind.endsWith("#Class"));
   const properties = terms.filter((term) => !classes.includes(term));
-  const aside = (words, iri) => (iri ? [element("small", {}, `${words} ${short(iri)}`)] : []);
+  const aside = (words, iri) => (iri ? [element("small", {}, ` ${words} ${short(iri)}`)] : []);
 
   const entry = ({ term, comment, range }) => [
     element("dt", {}, element("code", {}, short(term)), ...aside("→", range)),

@@ -1,6 +1,19 @@
 // YASGUI's editor and result viewer. They keep nothing in the browser and look nothing up elsewhere.
 
-import { $, element, script } from "./common.js";
+import { $, element, script, shortened } from "./common.js";
+
+/** The viewer's table would parse values as HTML to sort them, and paste IRIs into links. */
+function keepAsText(Table) {
+  const { getColumns } = Table.prototype;
+  Table.prototype.getColumns = function () {
+    const [numbers, ...columns] = getColumns.call(this);
+    const safely = (render) => (term, purpose) =>
+      term && purpose !== "display" ? element("span", {}, term.value).innerHTML : render(term, purpose);
+    return [numbers, ...columns.map((column) => ({ ...column, render: safely(column.render) }))];
+  };
+  Table.prototype.getUriLinkFromBinding = ({ value }, prefixes) =>
+    element("span", { class: "iri", title: value }, shortened(value, prefixes)).outerHTML;
+}
 
 export async function start({ examples, prefixes }, status) {
   $("endpoint").textContent = new URL("sparql", location).href;
@@ -18,6 +31,7 @@ export async function start({ examples, prefixes }, status) {
     extraKeys: { Tab: false, "Shift-Tab": false },
   });
   editor.getInputField().ariaLabel = "SPARQL query";
+  keepAsText(Yasr.plugins.table);
   const viewer = new Yasr($("results"), {
     persistenceId: null,
     plugins: { table: { dynamicConfig: { compact: true } } },
