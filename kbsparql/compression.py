@@ -7,7 +7,7 @@ import lzma
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -42,11 +42,11 @@ class Unpacked(io.RawIOBase):
         if head.startswith(b"\x1f\x8b"):
             return gzip.open(self._packed)
         if head.startswith(_BZIP2):
-            return bz2.open(self._packed)
+            return _Streams(self._packed, bz2.BZ2Decompressor)
         if head.startswith(_ZSTD):
             return zstd.open(self._packed, options=_ZSTD_OPTIONS)
         if head.startswith(b"\xfd7zXZ\x00"):
-            return lzma.open(self._packed)
+            return _Streams(self._packed, lzma.LZMADecompressor)
         return self._packed
 
     def readable(self) -> bool:
@@ -83,6 +83,31 @@ class Unpacked(io.RawIOBase):
             ) from error
 
 
+class _Streams(io.RawIOBase):
+    """Stream after stream. `bz2.open` and `lzma.open` take a damaged one for the file's end."""
+
+    def __init__(self, packed: IO[bytes], decompressor: Callable[[], Any]) -> None:
+        self._packed = packed
+        self._new, self._current = decompressor, decompressor()
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data and len(buffer):
+            packed = b""
+            if self._current.eof:
+                packed = self._current.unused_data.lstrip(b"\0")  # Padding.
+                while not packed and (more := self._packed.read(_BUFFER)):
+                    packed = more.lstrip(b"\0")
+                if not packed:
+                    break
+                self._current = self._new()
+            elif self._current.needs_input and not (packed := self._packed.read(_BUFFER)):
+                raise EOFError
+            data = self._current.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 class _ParallelBzip2(Unpacked):
     """A bzip2 file, unpacked on all cores."""
 
@@ -98,8 +123,8 @@ class _ParallelBzip2(Unpacked):
     def _check_end(self) -> None:
         # indexed_bzip2 stops, with no error, at a stream whose header is cut or damaged.
         self._packed.seek(self.position())
-        rest = self._packed.read(_BUFFER)
-        if rest.replace(b"\0", b"") and bz2.decompress(rest):
+        rest = self._packed.read(_BUFFER).lstrip(b"\0")
+        if rest and _Streams(io.BytesIO(rest), bz2.BZ2Decompressor).read(1):
             raise EOFError
 
 

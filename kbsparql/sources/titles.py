@@ -67,7 +67,7 @@ def is_article(iris: pl.Series, namespace: str | None = None) -> pl.Series:
     # A colon alone says nothing: "Star Trek: Voyager" is an article.
     rows = titles.str.contains(":", literal=True).arg_true()
     prefixes = titles.gather(rows).str.extract("^:?([^:]*):").str.strip_chars("_")
-    others = rows.filter(prefixes.str.to_lowercase().is_in(_non_article_prefixes(namespace)))
+    others = rows.filter(prefixes.str.to_lowercase().is_in(non_article_prefixes(namespace)))
     return (iris.str.starts_with(namespace) & (titles != "")).scatter(others, False)
 
 
@@ -83,7 +83,8 @@ def main_namespace(iris: pl.Series) -> str:
 
 
 @cache
-def _non_article_prefixes(namespace: str) -> list[str]:
+def non_article_prefixes(namespace: str) -> list[str]:
+    """What may stand before a colon in a title that is no article's, in lower case."""
     from mwconstants.namespaces import prefixes_to_canonical
 
     edition = _EDITION.search(namespace)

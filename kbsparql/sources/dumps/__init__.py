@@ -26,10 +26,11 @@ def read_dumps(
 ) -> Iterator[Corpus]:
     """Read files and folders once. The corpus lives in `scratch` until the context ends."""
     files = dump_files(paths, progress)
+    size = sum(file.stat().st_size for file in files)
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="dumps-", dir=scratch) as folder:
-        staging = Staging(Path(folder))
-        with progress.step("Reading the dumps", sum(f.stat().st_size for f in files)) as advance:
+        staging = Staging(Path(folder), size)
+        with progress.step("Reading the dumps", size) as advance:
             sources = [read_file(file, staging.add, advance, progress) for file in files]
         corpus = DumpCorpus(number(staging, progress), sources, progress)
         del staging

@@ -18,7 +18,7 @@ _IRI = r"<[A-Za-z][A-Za-z0-9+.\-]*:[^\x00-\x20<>]*>"
 _NODE = rf"(?:{_IRI}|_:[A-Za-z0-9_\-]+)"
 _STRING = r""""(?:[^"\\]|\\[tbnrf"'\\]|\\u[0-9A-Fa-f]{4}|\\U[0-9A-Fa-f]{8})*\""""
 _ANNOTATION = rf"(?:@[A-Za-z][A-Za-z0-9\-]*|\^\^{_IRI})?"
-_END = rf"[ \t]*(?:{_NODE}[ \t]*)?\.[ \t]*$"
+_END = rf'[ \t]*(?:{_NODE}[ \t]*)?\.[ \t]*(?:#[^"]*)?$'
 STATEMENT = rf"^[ \t]*{_NODE}[ \t]*{_IRI}[ \t]*(?:{_NODE}|{_STRING}{_ANNOTATION}){_END}"
 
 _ESCAPE = re.compile(r"""\\(?:u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|([tbnrf"'\\]))""")

@@ -33,16 +33,16 @@ TO_TEXTS = {
 }
 _RELATIONS = BETWEEN_PAGES | TO_TEXTS
 _SAMPLE = 500
-_STRAY_SHARE = 0.2
+_STRAY_SHARE = 0.01
 
 
 class Staging:
     """Takes triples from any thread, in any order."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, size: int) -> None:
         self.folder = folder
-        self.pages = TermLog(folder / "pages", _normal_iris)
-        self.texts = TermLog(folder / "texts", partial(unescape, iris=False))
+        self.pages = TermLog(folder / "pages", _normal_iris, size)
+        self.texts = TermLog(folder / "texts", partial(unescape, iris=False), size)
         self.relations = {
             name: Pairs(folder / f"{name}.keys", np.uint64) for name in _RELATIONS.values()
         }

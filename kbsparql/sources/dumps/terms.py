@@ -72,13 +72,16 @@ class Terms:
 
 
 class TermLog:
-    """Collects strings from any thread. `normal` gives the form that a string stands for."""
+    """Collects strings from any thread. `normal` gives the form that a string stands for.
 
-    def __init__(self, folder: Path, normal: Callable[[pl.Series], pl.Series]) -> None:
+    `size` is the input's size in bytes, so that a small one takes little memory.
+    """
+
+    def __init__(self, folder: Path, normal: Callable[[pl.Series], pl.Series], size: int) -> None:
         self._folder = folder
         self._normal = normal
         self._seed = secrets.randbits(62)
-        self._recent = np.zeros(RECENT_SLOTS, np.uint64)
+        self._recent = np.zeros(min(size + 1, RECENT_SLOTS), np.uint64)
         self._lock = threading.Lock()
         self._buffer = [_SCHEMA.to_frame()]
         self._aliases = [np.empty((0, 2), np.uint64)]
@@ -89,7 +92,7 @@ class TermLog:
         """Note the strings, and give their keys."""
         keys, checks = hashes(terms, self._seed), hashes(terms, self._seed + 1)
         # Most strings repeat. A second hash recognises them, and lets a key's other string by.
-        slots = (keys % np.uint64(RECENT_SLOTS)).view(np.int64)
+        slots = (keys % np.uint64(len(self._recent))).view(np.int64)
         unseen = self._recent[slots] != checks
         unseen[1:] &= checks[1:] != checks[:-1]
         rows = np.flatnonzero(unseen)
