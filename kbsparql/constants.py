@@ -86,7 +86,7 @@ class Constants:
     least_astray: float = 0.015
     prior_handicap: float = 0.9
     telling_score: float = 4.0
-    closeness: float = 1.5
+    closeness: float = 4.0
     least_score_share: float = 0.5
     least_score: float = 0.5
 

@@ -23,8 +23,8 @@ _MATCH = {
     "region": pl.Int32,
 }
 _QUALIFIED_ODDS = 20.0
-_LINKED_ODDS = 0.1  # for the paper's measures, a match with lower odds is an ordinary word
-_TITLE_ODDS = 1e-4
+_LINKED_ODDS = 0.2  # the paper's measures link a match with these odds of meaning an entity
+_TITLE_ODDS = 0.01  # or with these odds, where it is the capitalised title of the entity
 
 
 class Linker:
@@ -95,7 +95,8 @@ class Linker:
             as_title = (
                 dictionary.titled.take(sense)
                 & (neighbours[match] != context.IN_PERSONAL_NAME)
-                & (written[match] != context.LOWER_CASE)
+                & (odds[match] * commonness >= _TITLE_ODDS)
+                & ((written[match] != context.LOWER_CASE) | (odds[match] >= _LINKED_ODDS / 4))
                 & ((spelling[match] != COMMON) | (written[match] != context.HEADLINE))
             )
             kept = np.flatnonzero(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kbsparql.constants import CONSTANTS
+from kbsparql.constants import CONSTANTS, Constants
 from kbsparql.kb.index import Index
 from kbsparql.linking.linker import Linker, words_of
 from kbsparql.measures import EVIDENCE
@@ -20,9 +20,10 @@ from kbsparql.prediction.results import Mention, Prediction, RankedCity, Status
 class Predictor:
     """Predicts from one knowledge base's index. Cheap to make, and safe to share between threads."""
 
-    def __init__(self, index_path: Path) -> None:
+    def __init__(self, index_path: Path, constants: Constants = CONSTANTS) -> None:
         self.index = Index(index_path)
-        self.linker = Linker(self.index)
+        self.linker = Linker(self.index, constants)
+        self._constants = constants
 
     def predict(
         self,
@@ -43,10 +44,10 @@ class Predictor:
         post = matches["post"].gather(mentions["match"])
         by = author[post.to_numpy()]
         mentions = mentions.with_columns(post=post, account=by, posts=counts[by])
-        profiles = profiles_of(mentions, measure, CONSTANTS)
+        profiles = profiles_of(mentions, measure, self._constants)
         sums = sum_profiles(self.index, measure, profiles)
         ranked = (
-            rank_by_mass(self.index, sums, counts, top, CONSTANTS)
+            rank_by_mass(self.index, sums, counts, top, self._constants)
             if measure == EVIDENCE
             else rank_by_sum(sums, top)
         )

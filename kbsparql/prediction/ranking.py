@@ -96,7 +96,6 @@ def _answers(
     named = np.bincount(row[in_city] * count + origin[in_city], value[in_city], score.size).reshape(
         -1, count
     )
-    most_named = named.max(axis=1, keepdims=True)
     promise = np.where(score >= c.least_score * strictness[:, None], logit + named, -np.inf)
     largest = _mass(index, posterior, np.zeros((len(rows), 1), np.intp))[:, 0]
 
@@ -112,7 +111,10 @@ def _answers(
         at = rows[:, None], candidates
         mass = _mass(index, posterior, candidates)
         # Neighbours hold much the same mass. Of those, the answer is the one that the posts name.
-        merit = mass * (1 + c.closeness * named[at] / (1 + most_named)) + _OWN_MASS * posterior[at]
+        merit = (
+            mass * (1 + c.closeness * (named[at] / np.maximum(best, 1)) ** 2)
+            + _OWN_MASS * posterior[at]
+        )
         pick = np.where(np.isfinite(eligible[at]), merit, -1).argmax(axis=1)
         area, held = candidates[rows, pick], mass[rows, pick]
         alive &= np.isfinite(promise[rows, area])

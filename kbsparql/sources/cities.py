@@ -18,7 +18,7 @@ DEFAULT_COUNTRY = "US"
 DEFAULT_MIN_POPULATION = 5000
 
 _SAME_TOWN_MILES = 25
-_WELL_KNOWN_POPULATION = 100_000  # for a smaller town, a link to its country proves nothing
+_WELL_KNOWN_POPULATION = 100_000  # the name of a smaller town is likely something else's too
 _COLUMNS = ("iri", "name", "lat", "lon", "population", "town", "has_page")
 
 
@@ -37,15 +37,12 @@ def choose_cities(
     corpus: Corpus, files: Sequence[Path], countries: Sequence[str], min_population: int | None
 ) -> Cities:
     """The union of the listed cities and the countries' towns, without doubles."""
-    if not countries and (not files or min_population is not None):
-        countries = [DEFAULT_COUNTRY]
     codes = frozenset(map(gazetteer.country_code, countries))
-    floor = DEFAULT_MIN_POPULATION if min_population is None else min_population
     parts = []
     if files:
         parts.append(_listed_cities(corpus, pl.concat(map(read_city_list, files))))
     if codes:
-        towns = gazetteer.towns_of(codes).filter(pl.col("population") >= floor)
+        towns = gazetteer.towns_of(codes).filter(pl.col("population") >= (min_population or 0))
         if files:
             towns = towns.join(
                 parts[0].select("town"), on="town", how="anti", maintain_order="left"
@@ -126,7 +123,7 @@ def _same_towns(listed: pl.DataFrame) -> pl.DataFrame:
     regions = gazetteer.towns_of(frozenset(unplaced["country"])).select("town", "region_name")
     within = pl.col("within")
     by_name = unplaced.join(regions, on="town").filter(
-        (within.is_null() & pl.col("foremost"))
+        (within.is_null() & pl.col("foremost") & (pl.col("population") >= _WELL_KNOWN_POPULATION))
         | (within == pl.col("region_name"))
         | (within == pl.col("region_code"))
         | (within == gazetteer.country_name())

@@ -1,6 +1,5 @@
 """Everything that the sources say about the cities, and its weighing into the knowledge base's tables."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -32,10 +31,8 @@ class Knowledge:
     page_count: int | None
 
 
-def gather(
-    corpus: Corpus, cities: Cities, annotations: pl.DataFrame, without: Collection[str] = ()
-) -> Knowledge:
-    """Collect the facts around the paper's annotations. `without` leaves kinds of place out, for ablations."""
+def gather(corpus: Corpus, cities: Cities, annotations: pl.DataFrame) -> Knowledge:
+    """Collect the facts around the paper's annotations."""
     pages = annotations["entity"].unique().sort()
     pages = pages.filter(pages.str.starts_with(corpus.namespace))
     entities = pl.DataFrame({"entity": pages, "title": titles_of(pages)}).join(
@@ -48,7 +45,7 @@ def gather(
     linked = annotations.join(entities.select("entity", "title"), on="entity").join(
         cities.frame.select("lat", "lon", "region", place="iri"), on="place"
     )
-    places = named_places(cities, linked.select("entity", "title", "lat", "lon", "region"), without)
+    places = named_places(cities, linked.select("entity", "title", "lat", "lon", "region"))
     language = vocabulary.language_of(corpus.namespace)
     names = corpus.names(pages)
     entities = entities.with_columns(common=_is_common_noun(entities, names))

@@ -1,7 +1,5 @@
 """Gazetteer places as entities: towns, counties, regions, postal names, and area and airport codes."""
 
-from collections.abc import Collection
-
 import polars as pl
 
 from kbsparql.geo import distance
@@ -36,9 +34,7 @@ _ALIASED_POPULATION = 50_000  # smaller towns' other names are nearly all histor
 _TWIN_MILES = 40
 
 
-def named_places(
-    cities: Cities, linked: pl.DataFrame, without: Collection[str] = ()
-) -> pl.DataFrame:
+def named_places(cities: Cities, linked: pl.DataFrame) -> pl.DataFrame:
     """Every place in the cities' countries, with the columns of `_SCHEMA`.
 
     `city` is set for a place that is one of the cities. `linked` has the `entity` and `title` of
@@ -66,9 +62,6 @@ def named_places(
         ],
         how="diagonal_relaxed",
     ).select(list(_SCHEMA))
-    places = places.filter(~pl.col("kind").is_in(list(without)) | pl.col("city").is_not_null())
-    if "small_town" in without:
-        places = places.filter((pl.col("kind") != "town") | pl.col("city").is_not_null())
     places = places.with_columns(
         entity=pl.col("entity").fill_null(
             pl.format(

@@ -71,6 +71,8 @@ def candidate_senses(
     senses = _with_word_statistics(senses, language).filter(
         pl.col("words").is_between(1, _LONGEST_NAME)
     )
+    # The linker reads "Portland, Maine" as a name and its region, and trusts it more for that.
+    senses = senses.filter(~pl.col("text").is_in(_qualified_names(places).implode()))
     foreign = _foreign_towns(places)
     personal = phrase_hashes(people["text"].to_list())
     return (
@@ -206,6 +208,14 @@ def _shortened(titled: pl.DataFrame, places: pl.DataFrame, language: str) -> lis
         call_signs.with_columns(kind=pl.lit("title")),
         acronyms.with_columns(kind=pl.lit("acronym")),
     ]
+
+
+def _qualified_names(places: pl.DataFrame) -> pl.Series:
+    regions = places.filter(pl.col("kind") == "region").select(
+        "region", within=pl.concat_list("name", "aliases")
+    )
+    qualified = places.join(regions.explode("within"), on="region")
+    return qualified.select(pl.format("{}, {}", "name", "within")).to_series()
 
 
 def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,96 @@
+"""Choosing cities and joining them to their pages, on a model-written wiki."""
+
+import pytest
+
+from kbsparql.errors import InputError
+from kbsparql.progress import SILENT
+from kbsparql.sources.cities import choose_cities
+from kbsparql.sources.dumps import read_dumps
+from kbsparql.vocab import DBO, DBR
+
+LINKS = {
+    "Boston": ["Massachusetts", "Portland,_Maine"],
+    "Portland": ["Portland,_Maine", "Portland,_Oregon", "Oregon"],
+    "Portland,_Oregon": ["Oregon"],
+    "Portland,_Maine": ["Maine"],
+    "Nevada": ["Missouri", "United_States"],
+    "Jamaica": ["New_York", "United_States"],
+    "Saint_Paul,_Minnesota": ["Minnesota"],
+    "Washington,_D.C.": ["United_States"],
+    "Birmingham": ["England", "Alabama"],
+    "Leeds": ["England"],
+    "Atlantis": ["Plato"],
+}
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wiki")
+    lines = [
+        f"<{DBR}{page}> <{DBO}wikiPageWikiLink> <{DBR}{target}> .\n"
+        for page, targets in LINKS.items()
+        for target in targets
+    ]
+    (folder / "links.nt").write_text("".join(lines))
+    (folder / "scratch").mkdir()
+    with read_dumps([folder / "links.nt"], folder / "scratch", SILENT) as opened:
+        yield opened
+
+
+def pages(cities):
+    with_pages = cities.frame.filter("has_page")
+    return dict(zip(with_pages["name"], with_pages["iri"].str.strip_prefix(DBR), strict=True))
+
+
+def listed(tmp_path, *rows):
+    (tmp_path / "cities.csv").write_text("\n".join(["title,lat,lon,population", *rows]))
+    return [tmp_path / "cities.csv"]
+
+
+def test_towns_join_their_own_pages_and_no_namesakes(corpus):
+    assert pages(choose_cities(corpus, [], ["us"], 5000)) == {
+        "Boston, Massachusetts": "Boston",
+        "Portland, Oregon": "Portland,_Oregon",
+        "Portland, Maine": "Portland,_Maine",
+        "Saint Paul, Minnesota": "Saint_Paul,_Minnesota",
+        "Washington, District of Columbia": "Washington,_D.C.",
+    }
+
+
+def test_another_country(corpus):
+    cities = choose_cities(corpus, [], ["UK"], 100_000)
+    assert pages(cities) == {"Birmingham, England": "Birmingham", "Leeds, England": "Leeds"}
+    assert cities.frame["name"][0] == "London, England"
+
+
+def test_a_list_finds_pages_and_coordinates_that_it_lacks(corpus, tmp_path):
+    files = listed(
+        tmp_path, '"Boston, Massachusetts",42.36,-71.06,', '"Portland, Maine",,,', "Atlantis,,,"
+    )
+    cities = choose_cities(corpus, files, [], 5000)
+    assert pages(cities) == {
+        "Boston, Massachusetts": "Boston",
+        "Portland, Maine": "Portland,_Maine",
+    }
+    assert cities.frame["lat"].to_list() == pytest.approx([42.36, 43.66], abs=0.02)
+    assert cities.without_coordinates == ["Atlantis"]
+
+
+def test_a_list_and_a_country_are_united_without_doubles(corpus, tmp_path):
+    alone = choose_cities(corpus, [], ["US"], 500_000).frame
+    files = listed(
+        tmp_path,
+        "Boston,42.36,-71.06,600000",
+        '"Washington, D.C.",38.9,-77.03,',
+        '"Portland, Maine",43.66,-70.26,68000',
+    )
+    united = choose_cities(corpus, files, ["US"], 500_000).frame
+    assert set(united["iri"]) == {*alone["iri"], DBR + "Portland,_Maine"}
+    assert len(united) == len(alone) + 1
+
+
+def test_no_city_and_no_such_country_are_errors(corpus):
+    with pytest.raises(InputError, match="lower --min-population"):
+        choose_cities(corpus, [], ["US"], 10**9)
+    with pytest.raises(InputError, match="no country 'Narnia'"):
+        choose_cities(corpus, [], ["Narnia"], 5000)
