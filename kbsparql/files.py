@@ -1,5 +1,6 @@
 """Where kbsparql keeps its files, and how it writes one so that no reader sees half of it."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -12,7 +13,7 @@ import platformdirs
 
 from kbsparql.errors import InputError
 
-__all__ = ["cache_folder", "default_kb_folder", "sync", "whole_file"]
+__all__ = ["cache_folder", "default_kb_folder", "naming_write_failures", "sync", "whole_file"]
 
 
 def default_kb_folder() -> Path:
@@ -38,6 +39,21 @@ def sync(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def naming_write_failures(folder: Path) -> Iterator[None]:
+    """Say what to do about a full disk. NumPy, Polars and Oxigraph each report it their way."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (None, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cause = error.strerror or str(error).rpartition(": ")[2]
+        raise OSError(
+            f"Cannot write to {folder} ({cause}). Free some disk space, or "
+            "choose another folder. What was there is unchanged."
+        ) from error
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 from kbsparql.api.building import Choice, build_generation, import_generation
 from kbsparql.api.opening import Kb, folder_of
 from kbsparql.errors import InputError
-from kbsparql.files import cache_folder
+from kbsparql.files import cache_folder, naming_write_failures
 from kbsparql.kb.about import About
 from kbsparql.kb.folder import writing
 from kbsparql.kb.reimport import is_export
@@ -62,7 +62,7 @@ def load(
         raise InputError(f"{export} is an export, with its own cities and scores. Load it alone.")
 
     started = time.monotonic()
-    with writing(folder) as generation:
+    with naming_write_failures(folder), writing(folder) as generation:
         if export:
             about = import_generation(generation, export, progress)
         else:

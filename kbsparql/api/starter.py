@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 import kbsparql
-from kbsparql.files import cache_folder
+from kbsparql.files import cache_folder, naming_write_failures
 from kbsparql.kb.folder import read_pointer, writing
 from kbsparql.progress import Progress
 from kbsparql.shipped import DATA, ONTOLOGY, QUERIES
@@ -21,7 +21,7 @@ def starter_folder(progress: Progress) -> Path:
         from kbsparql.sources.dumps import read_dumps
 
         progress.say("Building the starter knowledge base. This happens once.")
-        with writing(folder, wait=True) as generation:
+        with naming_write_failures(folder), writing(folder, wait=True) as generation:
             if read_pointer(folder) is None:
                 corpus = read_dumps([_SAMPLE], generation.scratch_path, progress)
                 build_generation(

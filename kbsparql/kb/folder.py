@@ -130,13 +130,11 @@ def hold_current(folder: Path) -> tuple[Pointer, BinaryIO] | None:
 
 
 def is_ours(folder: Path) -> bool:
-    """Whether kbsparql has claimed a folder."""
-    if (folder / _WRITE_LOCK).is_file():
-        return True
-    try:
-        return read_pointer(folder) is not None
-    except _DamagedError:
-        return False
+    """Whether kbsparql has claimed a folder. One of a newer format is an error."""
+    with suppress(_DamagedError):
+        if read_pointer(folder):
+            return True
+    return (folder / _WRITE_LOCK).is_file()
 
 
 def is_part(path: Path) -> bool:
@@ -158,8 +156,6 @@ def claim(folder: Path) -> None:
         raise KnowledgeBaseError(
             f"{folder} holds other files and no knowledge base. Give --kb a new or empty folder."
         )
-    with suppress(_DamagedError):
-        read_pointer(folder)
     (folder / _WRITE_LOCK).touch()
 
 

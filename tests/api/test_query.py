@@ -1,0 +1,108 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from io import BytesIO
+
+import psutil
+import pytest
+import rdflib
+
+import kbsparql
+from kbsparql.vocab import DBR
+
+LARGEST = """SELECT ?name ?people { ?c a kb:City ; rdfs:label ?name ; dbo:populationTotal ?people }
+ORDER BY DESC(?people) LIMIT 2"""
+ENDLESS = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+
+
+@pytest.fixture
+def query(cli, tiny_kb):
+    return lambda *arguments, **options: cli("query", *arguments, "--kb", tiny_kb, **options)
+
+
+def test_text_a_file_and_standard_input_give_the_same(query, tmp_path):
+    (tmp_path / "my query.rq").write_text(LARGEST, encoding="utf-8-sig")
+    table = "name      people\nChicago  2700000\nBoston    650000\n"
+    assert query(LARGEST).out == table
+    assert query(LARGEST + " " * 5000).out == table
+    assert query(tmp_path / "my query.rq").out == table
+    assert query("-", stdin=LARGEST).out == table
+
+
+def test_a_shipped_query_runs_by_name_with_bindings(query):
+    run = query("entities", "--bind", "place=dbr:Chicago", "--format", "json")
+    rows = json.loads(run.out)["results"]["bindings"]
+    assert {row["place"]["value"] for row in rows} == {DBR + "Chicago"}
+
+
+@pytest.mark.parametrize("format", ["json", "xml", "csv", "tsv"])
+def test_rdflib_reads_each_result_format(query, format):
+    data = BytesIO(query(LARGEST, "--format", format).out.encode())
+    rows = rdflib.query.Result.parse(data, format=format)
+    assert [(str(name), int(n)) for name, n in rows] == [("Chicago", 2700000), ("Boston", 650000)]
+
+
+def test_each_kind_of_query_has_its_python_type(tiny_kb, query):
+    assert kbsparql.query(LARGEST, kb=tiny_kb).rows() == [("Chicago", 2700000), ("Boston", 650000)]
+    mixed = kbsparql.query("SELECT * { VALUES ?x { UNDEF 1 2.5 } }", kb=tiny_kb)
+    assert mixed["x"].to_list() == [None, 1, 2.5]
+    mixed = kbsparql.query("SELECT * { VALUES ?x { 1 'a' } }", kb=tiny_kb)
+    assert mixed["x"].to_list() == ["1", "a"]
+    assert kbsparql.query("ASK { dbr:Boston a kb:City }", kb=tiny_kb) is True
+    assert query("ASK { dbr:Paris a kb:City }").out == "false\n"
+    cities = "CONSTRUCT WHERE { ?city a kb:City }"
+    assert len(triples := set(kbsparql.query(cities, kb=tiny_kb))) == 4
+    assert set(rdflib.Graph().parse(data=query(cities).out)) == triples
+
+
+def test_text_stays_text_in_a_spreadsheet_and_on_a_terminal(query):
+    values = r"SELECT ?x { VALUES ?x { '=1+1' -2 '[red]a\u001B[2J\nb' } }"
+    assert query(values, "--format", "csv").out.splitlines()[1:3] == ["'=1+1", "-2"]
+    assert query(values).out.splitlines()[3] == r"[red]a\x1b[2J b"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["SELECT ?x WHERE { ?x"], 5, "not valid SPARQL"),
+        (["DROP ALL"], 5, "Updates are not allowed"),
+        (["no-such-query"], 2, "saved-accounts"),
+        (["my queries/missing.rq"], 2, "no file or shipped query"),
+        ([LARGEST, "--format", "turtle"], 5, "Choose from json"),
+        (["DESCRIBE dbr:Boston", "--format", "table"], 5, "Choose from turtle"),
+        ([LARGEST, "--bind", "c=dbr:Boston"], 5, "must select"),
+        ([LARGEST, "--bind", "name"], 5, "Cannot bind"),
+        (["SELECT (<urn:f>(1) AS ?x) {}"], 5, "cannot be run"),
+    ],
+)
+def test_a_mistake_gets_one_line(query, arguments, code, message):
+    run = query(*arguments)
+    assert (run.code, run.out) == (code, "")
+    assert message in run.error
+
+
+def start(kb, text):
+    command = [sys.executable, "-m", "kbsparql", "query", text, "--format", "tsv", "--kb", kb]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_a_closed_pipe_ends_quietly(tiny_kb):
+    with start(tiny_kb, ENDLESS) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_ctrl_c_stops_a_query_that_is_deep_in_oxigraph(tiny_kb):
+    with start(tiny_kb, ENDLESS.replace("*", "(COUNT(*) AS ?n)")) as process:
+        try:
+            watched, deadline = psutil.Process(process.pid), time.monotonic() + 60
+            while watched.cpu_times().user < 1.5 and time.monotonic() < deadline:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=30)[1] == b"Stopped.\n"
+        finally:
+            process.kill()
+    assert process.returncode == 130
