@@ -33,7 +33,7 @@ def commands():
 
 def parameter_row(parameter, context):
     if parameter.param_type_name == "argument":
-        name = parameter.display_name_raw + ("..." if parameter.nargs != 1 else "")
+        name = parameter.display_name_raw.strip("[].") + ("..." if parameter.nargs != 1 else "")
     else:
         value = "" if parameter.is_flag else parameter.display_type_rich(context)
         name = f"{' / '.join(parameter.opts + parameter.secondary_opts)} {value}".strip()
