@@ -33,6 +33,8 @@ def prediction_table(predictions: Iterable[Prediction]) -> Iterator[str]:
             widths, right = [min(every[at], _WIDEST) for at in shown], [_RIGHT[at] for at in shown]
         for cells, evidence in rows:
             yield aligned([cells[at] for at in shown], widths, right) + "\n"
+            if cells is _HEADER and any(reasons for _, reasons in rows):
+                yield "  share  entity, and the words that named it\n"
             if evidence:
                 yield from _explanation(evidence)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from kbsparql.posts.options import Reading
-from kbsparql.tabular.columns import MissingColumn, Positions, key, match
+from kbsparql.tabular.columns import LATITUDE, LONGITUDE, MissingColumn, Positions, key, match
 from kbsparql.tabular.rows import Rows
 
 Post = tuple[str | int | None, str | int | None, str | None]
@@ -31,6 +31,7 @@ USUAL = {"account": ACCOUNT, "text": TEXT, "post": POST}
 _KEYS = {role: [key(name) for name in names] for role, names in USUAL.items()}
 # Beside one of these, a bare `id` is a post's.
 _OF_POSTS = {"edithistorytweetids", "conversationid", "permalink", "subreddit", "retweetcount"}
+_PLAIN = {"id", *LATITUDE, *LONGITUDE}
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": " ", "&amp;": "&"}
 
 
@@ -57,11 +58,15 @@ def post_columns(header: Sequence[str], reading: Reading, *, owned: bool = False
     if "text" not in found and "title" in found:
         found["text"] = found.pop("title")
     if "text" not in found:
-        raise MissingColumn("text", header, "Name its column with --text-column.")
+        raise MissingColumn(
+            "text", header, "Name its column with --text-column, by number if there is no header."
+        )
     is_reddit_export = {"permalink", "subreddit", "gildings"} <= keys
     if "account" in found or owned or reading.account or is_reddit_export or len(keys) == 1:
         return found
     if "id" in keys and not keys & _OF_POSTS:
+        if not key(header[found["text"]]).endswith("s") and keys - _PLAIN - {*_KEYS["text"]}:
+            reading.note("The column 'id' is read as the account. --account-column names another.")
         return match(header, _KEYS, {**named, "account": "id"})
     advice = "Name its column with --account-column, or pass --account ID if there is only one."
     raise MissingColumn("account", header, advice)

@@ -12,12 +12,20 @@ from kbsparql.posts.fields import is_usual, post_columns
 from kbsparql.posts.files import TABLE_SUFFIXES, File
 from kbsparql.posts.options import Reading
 from kbsparql.tabular.columns import MissingColumn
-from kbsparql.tabular.delimited import candidate_rows, find_layout, numbered_layout, read_delimited
+from kbsparql.tabular.delimited import (
+    candidate_rows,
+    find_layout,
+    headerless_layout,
+    numbered_layout,
+    read_delimited,
+)
 from kbsparql.tabular.rows import Rows
 from kbsparql.tabular.text import Text, chunks
 
 _TIME = r"[^\t]*\d[:/.-]\d[^\t]*|\d{9,}"
-_START = r"^[^\t]*\t[^\t ]*\d[^\t ]*\t"
+_ID = r"[A-Za-z0-9_]*[0-9][A-Za-z0-9_]*|[0-9][.,][0-9]+[eE]\+[0-9]+"
+_BENCHMARK = {"account": r"\S+", "post": _ID, "text": ".*", "time": _TIME}
+_START = rf"^[^\t]*\t({_ID})\t"
 _STARTS_POST = re.compile(_START.encode())
 
 
@@ -38,8 +46,14 @@ def read_lines(file: File, text: Text, reading: Reading) -> Iterator[Rows]:
             if not (numbers["account"] or reading.account):
                 raise InputError("Give --account-column too, or --account for one.") from None
             return read_delimited(text, numbered_layout(text, numbers))
-        if not any(numbers.values()) and _is_benchmark(text):
-            return _read_benchmark(text)
+        if not any(numbers.values()):
+            if _is_benchmark(text):
+                return _read_benchmark(text, 0)
+            resaved = headerless_layout(text, _BENCHMARK)
+            if resaved and (resaved.separator != "\t" or text.head.lstrip().startswith(b'"')):
+                return read_delimited(text, resaved)
+            if resaved:
+                return _read_benchmark(text, resaved.skip)
         if any(numbers.values()) or _is_table(file, text, reading):
             raise
     else:
@@ -63,12 +77,12 @@ def _is_table(file: File, text: Text, reading: Reading) -> bool:
 
 
 def _is_benchmark(text: Text) -> bool:
+    """Whether the first post is in the paper's layout, be it over several lines."""
     start = "".join(text.first_lines(30)).lstrip()
-    return bool(re.match(rf"(?m){_START}(?s:.*?)\t({_TIME})$", start))
+    return bool(re.match(rf"(?m){_START}(?s:.*?)\t({_TIME})\r?$", start))
 
 
-def _numbered_lines(text: Text, data: Iterator[bytes]) -> Iterator[pl.DataFrame]:
-    line = 1
+def _numbered_lines(text: Text, data: Iterator[bytes], line: int = 1) -> Iterator[pl.DataFrame]:
     for chunk in data:
         frame = None
         with suppress(pl.exceptions.PolarsError):
@@ -84,12 +98,13 @@ def _read_plain(text: Text) -> Iterator[Rows]:
     return (Rows(frame, text.name) for frame in _numbered_lines(text, chunks(text, text.name)))
 
 
-def _read_benchmark(text: Text) -> Iterator[Rows]:
+def _read_benchmark(text: Text, skip: int) -> Iterator[Rows]:
     """`user<TAB>tweet id<TAB>text<TAB>time`. Nothing is quoted: a text may hold tabs and lines."""
     line = pl.col("text")
     starts, ends = line.str.contains(_START), line.str.contains(rf"\t({_TIME})$")
-    for frame in _numbered_lines(text, chunks(text, text.name, _before_last_post)):
-        frame = frame.with_columns(starts=starts)
+    text.skip(skip)
+    for frame in _numbered_lines(text, chunks(text, text.name, _before_last_post), skip + 1):
+        frame = frame.with_columns(line.str.strip_chars_end("\t"), starts=starts)
         if not frame["starts"].all():
             Rows(frame, text.name).refuse(
                 ~pl.col("starts") & ends.shift(fill_value=True),
@@ -99,7 +114,7 @@ def _read_benchmark(text: Text) -> Iterator[Rows]:
             frame = posts.agg(pl.col("line").first(), line.str.join("\n"))
         cells = line.str.splitn("\t", 3).struct.rename_fields(["account", "post", "text"])
         frame = frame.select("line", cells.struct.unnest())
-        yield Rows(frame.with_columns(line.str.replace(r"\t[^\t]*$", "")), text.name)
+        yield Rows(frame.with_columns(line.str.replace(rf"\t({_TIME})$", "")), text.name)
 
 
 def _before_last_post(data: bytes) -> int:

@@ -1,6 +1,5 @@
 """Where accounts really are. This path is apart from that of the posts, and never meets it."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,7 +22,7 @@ from kbsparql.posts.records import Records
 from kbsparql.progress import SILENT, Progress
 from kbsparql.tabular import columns
 from kbsparql.tabular.columns import Finder, MissingColumn, Positions, key, match
-from kbsparql.tabular.delimited import find_layout, numbered_layout, read_delimited
+from kbsparql.tabular.delimited import find_layout, headerless_layout, read_delimited
 from kbsparql.tabular.rows import Rows
 from kbsparql.tabular.tables import ROWS_PER_FRAME, without_totals
 from kbsparql.tabular.text import Text
@@ -35,8 +34,13 @@ _USUAL = {
     "lon": columns.LONGITUDE,
     "point": ("latlon", "latlong", "latlng", "location"),
 }
-_PAIR = r"([-+−]?\d+(?:\.\d+)?)\s*[,;\t]\s*([-+−]?\d+(?:\.\d+)?)"
+_DEGREES = r"[-+−]?\d+(?:\.\d+)?"
+_PAIR = rf"({_DEGREES})\s*[,;]\s*({_DEGREES})"
 _POINT = rf"^\s*(?:[^\d:]+:)?\s*\(?{_PAIR}\)?\s*$"
+_HEADERLESS = (
+    {"account": ".+", "point": _POINT},
+    {"account": ".+", "lat": _DEGREES, "lon": _DEGREES},
+)
 _ADVICE = "Give --truth FILE with id,lat,lon, or name them with --lat-column and --lon-column."
 
 
@@ -139,13 +143,10 @@ def _table_rows(text: Text, find: Finder) -> Iterator[Rows]:
     try:
         layout = find_layout(text, find)
     except MissingColumn:
-        first = "".join(text.first_lines(5)).strip().splitlines()[0]
-        if re.fullmatch(r"[^\t]+\t[^\t]*?,[^\t]*", first) and re.search(_PAIR, first):
-            layout = numbered_layout(text, {"account": "1", "point": "2"})
-        elif re.fullmatch(rf"[^\t,;]+[\t,;]\s*{_PAIR}", first):
-            layout = numbered_layout(text, {"account": "1", "lat": "2", "lon": "3"})
-        else:
+        found = (headerless_layout(text, patterns) for patterns in _HEADERLESS)
+        if not (headerless := next(filter(None, found), None)):
             raise
+        layout = headerless
     return read_delimited(text, layout, short_rows=True)
 
 

@@ -57,6 +57,6 @@ def _find(header: Sequence[str]) -> Positions:
 
 def _typed(rows: Rows) -> pl.DataFrame:
     absent = {role: pl.lit(None, pl.String) for role in _USUAL if role not in rows.frame}
-    title = pl.col("title").str.normalize("NFC").str.replace_all(r"\s+", " ")
+    title = pl.col("title").str.replace_all(r"\s+", " ")
     rows = rows.with_columns(**absent, title=title).with_ids("title")
     return rows.with_point().with_count("population").frame.select(*_USUAL)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -26,6 +27,8 @@ class Layout:
     header: Sequence[str]
     skip: int
     columns: Positions
+    named: bool = True
+    """False if the file has no header, and `header` is its first row of data."""
 
 
 def candidate_rows(text: Text) -> list[Layout]:
@@ -54,7 +57,24 @@ def numbered_layout(text: Text, numbers: Mapping[str, str | None]) -> Layout:
     best = max(first, key=lambda row: (row.separator == "\t", len(row.header)))
     header = [str(number + 1) for number in range(len(best.header))]
     _, columns = find_header([header], lambda names: match(names, {}, numbers), text.name)
-    return Layout(best.separator, header, 0, columns)
+    return Layout(best.separator, best.header, 0, columns, named=False)
+
+
+def headerless_layout(text: Text, patterns: Mapping[str, str]) -> Layout | None:
+    """The layout whose first row of data has a cell for each role, in order, that fits a pattern.
+
+    Only a title or a detail of the export, in one or two cells, may stand above it.
+    """
+    ruled_out = set()
+    for row in candidate_rows(text):
+        cells = [cell.strip() for cell in row.header]
+        fits = len(cells) >= len(patterns) and all(map(re.fullmatch, patterns.values(), cells))
+        if fits and not any(cells[len(patterns) :]) and row.separator not in ruled_out:
+            columns = {role: position for position, role in enumerate(patterns)}
+            return Layout(row.separator, row.header, row.skip - 1, columns, named=False)
+        if sum(map(bool, cells)) >= min(3, len(patterns)):
+            ruled_out.add(row.separator)
+    return None
 
 
 def read_delimited(text: Text, layout: Layout, *, short_rows: bool = False) -> Iterator[Rows]:
@@ -123,7 +143,7 @@ def _read_regular(data: bytes, layout: Layout, line: int, lines: int) -> pl.Data
     is_header = pl.all_horizontal(
         pl.col(str(position)).fill_null("") == name for position, name in enumerate(layout.header)
     )
-    kept = ~is_blank & ~(is_header & bool(layout.skip))
+    kept = ~is_blank & ~(is_header & layout.named)
     return frame.select(**wanted, line=numbers, kept=kept).filter("kept").drop("kept")
 
 
@@ -151,7 +171,9 @@ def _read_irregular(
 
     def wanted() -> Iterator[list[str | int | None]]:
         for line, row in _parse(text, pieces, layout, first):
-            if not any(map(str.strip, row)) or (layout.skip and row == layout.header):
+            if not any(map(str.strip, row)) or row[0].startswith("```"):
+                continue
+            if layout.named and row == layout.header:
                 continue
             if len(row) < least or any(map(str.strip, row[width:])):
                 raise InputError(

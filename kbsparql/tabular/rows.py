@@ -32,10 +32,11 @@ class Rows:
     def with_ids(self, column: str) -> Self:
         """Tidy a column of ids. An empty one, or one rounded by a spreadsheet, is refused."""
         ids = pl.col(column)
-        odd = ids.is_null() | ids.str.contains(r"^(\s|$|\d+[.,]\d)") | ids.str.contains(r"\s$")
+        odd = ids.is_null() | ids.str.contains(r"^( |$|\d+[.,]\d)|[^ -~]") | ids.str.ends_with(" ")
         if not self.frame.select(odd.any()).item():
             return self
-        rows = self.with_columns(**{column: ids.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")})
+        tidy = ids.str.normalize("NFC").str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
+        rows = self.with_columns(**{column: tidy})
         rows.refuse(ids.fill_null("") == "", f"the {column} is empty. Fill it in or remove this.")
         rows.refuse(
             is_rounded(ids),

@@ -87,6 +87,9 @@ def test_columns_by_number(read, file):
 
 def test_id_is_the_account_only_when_nothing_else_is(read, file):
     assert read(file("p.csv", "id,text\na,x\na,x\n")) == {"a": ["x", "x"]}
+    assert not read.said
+    assert read(file("p.csv", "id,who,text\n1,a,x\n")) == {"1": ["x"]}
+    assert "'id' is read as the account" in read.said
     assert read(file("p.csv", "id,user,text\n1,a,x\n1,a,x\n")) == {"a": ["x"]}
     assert "found no account" in read.error(file("p.csv", "id,text,retweet_count\n1,x,0\n"))
 
@@ -108,6 +111,29 @@ def test_the_papers_layout(read, file, small_blocks):
     content = f'007\t1\t"open{when}8\t2\ta\ttab{when}8\t3\ttwo\nlines{when}007\t1\t"open{when}'
     assert read(file("tweets.txt", content)) == {"007": ['"open'], "8": ["a\ttab", "two\nlines"]}
     assert "tweets.txt, line 6: expected user" in read.error(file("tweets.txt", content + "junk\n"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Tweets\n\n007\t1\tone, two\t2010-03-15\t\n",
+        '"007"\t"1"\t"one, two"\t"2010-03-15"\n',
+        '007,1,"one, two",3/15/2010 17:35\n',
+        "007;1;one, two;15.03.2010\n",
+    ],
+)
+def test_the_papers_layout_saved_from_a_spreadsheet(read, file, content):
+    assert read(file("tweets.txt", content)) == {"007": ["one, two"]}
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_a_first_post_with_no_text_is_no_title(read, file, separator):
+    content = "7,1,,2010-03-15\n8,2,x,2010-03-15\n".replace(",", separator)
+    assert list(read(file("tweets.txt", content))) == ["7", "8"]
+
+
+def test_accents_in_ids_have_one_spelling(read, file):
+    assert read(file("p.csv", "user,text\nZoë,x\nZoe\u0308,y\n")) == {"Zoë": ["x", "y"]}
 
 
 def workbook(path, **sheets):

@@ -15,6 +15,7 @@ EXPECTED = [("007", 42.5, -71.25), ("b", -33.0, 151.0)]
     [
         "007\tUT: 42.5,-71.25\r\nb\tÜT: -33.0, 151\r\n",
         "007\t42.5\t-71.25\nb\t-33\t151\n",
+        'Homes\n007,"UT: 42.5,-71.25",\nb,"UT: -33,151",\n',
         "007,42.5,-71.25\nb,-33,151\n",
         "id,lat,lon\n007,42.5,-71.25\nb,-33,151\nc,,\nd,NA,NaN\n",
         "Homes\n\nLongitude;Latitude (°);User ID\n−71,25;42,5;007\n151° E;33 S;b\n",
@@ -55,6 +56,7 @@ def test_of_several_points_the_most_central_is_taken(read):
         ("id,lat,lon\na,1,2\nb,-122.4,37.8\n", "line 3: the latitude '-122.4' is not a number"),
         ("id,lat,lon\na,1,\n", "line 2: there is only one"),
         ("a\tUT: 1,2\nb\tBoston, MA\n", "line 2: the location 'Boston, MA'"),
+        ("who,e,n\na,1,2\n", "found no coordinates among 'who'"),
         ("user,text\na,x\n", "found no coordinates among 'user', 'text'"),
         ('{"id": "a", "posts": []}\n', "line 1: found no coordinates"),
         ("id,lat,lon\n", "No account has coordinates"),

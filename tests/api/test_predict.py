@@ -1,0 +1,42 @@
+import random
+
+import pytest
+
+import kbsparql
+from kbsparql.kb.accounts import count_saved
+from kbsparql.measures import MEASURES
+from kbsparql.posts import grouping
+
+WORDS = ["Fenway Park", "Boston", "Portland", "Casco Bay", "Navy Pier", "Chicago", "hello"]
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_batching_and_spilling_change_no_answer(tiny_kb, monkeypatch, measure):
+    choose = random.Random(0).choice
+    posts = [(choose("abcdefghij"), f"at {choose(WORDS)}") for _ in range(40)]
+    options = {"kb": tiny_kb, "measure": measure, "top": 3, "explain": True}
+    whole = list(kbsparql.predict(posts, **options))
+    assert any(prediction.cities for prediction in whole)
+    monkeypatch.setattr("kbsparql.posts.objects.ROWS_PER_FRAME", 7)
+    monkeypatch.setattr(grouping, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(grouping, "BATCH_POSTS", 20)
+    assert list(kbsparql.predict(posts, **options)) == whole
+
+
+def test_only_the_text_counts(tiny_kb):
+    record = {"id": "Boston", "location": "Boston", "lat": 42.4, "lon": -71.1, "posts": ["hello"]}
+    assert [each.status for each in kbsparql.predict([record], kb=tiny_kb)] == ["no_evidence"]
+
+
+def test_the_call_itself_raises_and_saves(own_kb):
+    with pytest.raises(kbsparql.InputError, match="item 2"):
+        kbsparql.predict([("a", "Boston"), 5], kb=own_kb, save=True)
+    list(kbsparql.predict({"a": ["Boston"]}, kb=own_kb))
+    assert count_saved(own_kb) == 0
+    kbsparql.predict({"a": ["Boston"], "b": ["Chicago"]}, kb=own_kb, save=True)
+    assert count_saved(own_kb) == 2
+
+
+def test_the_output_never_replaces_a_knowledge_base(own_kb):
+    with kbsparql.open(own_kb) as kb, pytest.raises(kbsparql.InputError, match="knowledge base"):
+        kbsparql.write_predictions([], next(kb.index_path.iterdir()), format="csv")
