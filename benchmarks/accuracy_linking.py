@@ -6,7 +6,7 @@ from kbsparql.sources.titles import titles_of
 
 
 def linking_figures(predictor, gold_file):
-    """A link is right if the tweet's labels hold its entity. It is the link of the paper's measures."""
+    """A link, as the paper's measures make it, is right if the tweet's labels hold its entity."""
     tweets = pl.read_ndjson(gold_file).with_row_index("post").cast({"post": pl.Int64})
     known = titles_of(predictor.index.entities["iri"]).str.to_lowercase()
     title = pl.col("link").str.replace(r"\|.*", "").str.to_lowercase()

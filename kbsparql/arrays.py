@@ -36,5 +36,5 @@ def runs(start: NDArray[Any], end: NDArray[Any]) -> tuple[NDArray[np.intp], NDAr
 
 
 def rows_of(first: NDArray[Any], keys: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The `runs` of some keys in a sparse table, whose key k has rows `first[k]` to `first[k + 1]`."""
+    """The `runs` of some keys in a sparse table, where the rows of k start at `first[k]`."""
     return runs(first.take(keys), first.take(keys + 1))

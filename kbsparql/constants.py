@@ -86,6 +86,8 @@ class Constants:
     least_astray: float = 0.015
     prior_handicap: float = 0.9
     telling_score: float = 4.0
+    many_posts: int = 20
+    strictness_exponent: float = 0.4
     closeness: float = 4.0
     least_score_share: float = 0.5
     least_score: float = 0.5

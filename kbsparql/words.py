@@ -114,10 +114,10 @@ def phrase_hashes(texts: Sequence[str]) -> Hashes:
 
 
 def pieces(lengths: Iterable[int]) -> list[slice]:
-    """Runs of texts, given their lengths, that are small enough to stay in the processor's cache."""
+    """One or more runs of texts, given their lengths, that each fit the processor's cache."""
     piece = np.cumsum(np.fromiter(lengths, np.intp) + 1) // _PIECE
     cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
-    return [slice(start, end) for start, end in pairwise(cuts) if end > start]
+    return [slice(start, end) for start, end in pairwise(cuts)]
 
 
 @lru_cache(maxsize=1024)
@@ -151,9 +151,9 @@ def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
 @lru_cache(maxsize=4)
 def _powers(count: int) -> tuple[Hashes, Hashes]:
     """The base's powers from 1, and its inverse's from 0, modulo 2**64."""
-    powers = np.cumprod(np.full(count, _BASE, np.uint64))
-    inverses = np.cumprod(np.full(count, pow(_BASE, -1, 2**64), np.uint64)) * np.uint64(_BASE)
-    return powers, inverses
+    powers, inverses = (np.full(count, base, np.uint64) for base in (_BASE, pow(_BASE, -1, 2**64)))
+    inverses[0] = 1
+    return np.cumprod(powers, out=powers), np.cumprod(inverses, out=inverses)
 
 
 @cache

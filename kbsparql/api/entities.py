@@ -1,18 +1,16 @@
 """`entities`: what is local to a city, as a table or as a graph."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
-from pyoxigraph import NamedNode, Variable
 
 from kbsparql.api.opening import Kb, opened
 from kbsparql.errors import InputError
 from kbsparql.kb.handle import KnowledgeBase
 from kbsparql.kb.lookup import find_city
-from kbsparql.kb.tables import solutions_frame
+from kbsparql.kb.tables import select
 from kbsparql.measures import EVIDENCE, MEASURES
 from kbsparql.progress import SILENT, Progress
-from kbsparql.shipped import query_text
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -45,7 +43,7 @@ def city_graph(
     with opened(kb, progress) as base:
         measure, iri = base.measure(measure), find_city(base, city)
         nodes = _ranked(_annotations(base, iri, "baseline"), measure, top)
-        links = _select(base, "entity-links", iri).sort("source", "target")
+        links = select(base.store, "entity-links", place=iri).sort("source", "target")
     graph: nx.DiGraph[str] = nx.DiGraph(city=iri)
     for row in nodes.iter_rows(named=True):
         entity = row.pop("entity")
@@ -54,13 +52,8 @@ def city_graph(
     return graph
 
 
-def _select(kb: KnowledgeBase, query: str, city: str) -> pl.DataFrame:
-    bound: dict[Variable, Any] = {Variable("place"): NamedNode(city)}
-    return solutions_frame(kb.store.query(query_text(query), substitutions=bound)).drop("place")
-
-
 def _annotations(kb: KnowledgeBase, city: str, measure: str) -> pl.DataFrame:
-    found = _select(kb, "entities", city).with_columns(
+    found = select(kb.store, "entities", place=city).with_columns(
         pl.col(MEASURES).cast(pl.Float64), pl.col("shared_links", "co_links").cast(pl.Int64)
     )
     return found if measure == EVIDENCE else found.drop_nulls("baseline")

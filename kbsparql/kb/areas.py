@@ -1,6 +1,6 @@
 """Areas: cities with their closest suburbs, and how far each place's evidence reaches.
 
-Spreading evidence over areas instead of cities gives the same answers at a tenth of the cost, and
+Spreading evidence over areas instead of cities gives much the same answers at less cost, and
 keeps five suburbs of one city from filling a top five.
 """
 
@@ -22,7 +22,7 @@ def area_arrays(
 ) -> dict[str, NDArray[Any]]:
     """Sparse rows over the areas, for cities given largest first.
 
-    `origin` maps a place to its row of `reach_*`; `near_*` lists the areas within 100 miles of each.
+    `origin` maps a place to its row of `reach_*`; `near_*` has the areas within 100 miles.
     """
     c = constants
     points = cities.select("lat", "lon").to_numpy()
@@ -66,7 +66,7 @@ def area_arrays(
 def _clustered(
     points: NDArray[np.float64], region: NDArray[np.int64]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each city's area, and each area's centre: the largest city takes its region's free neighbours."""
+    """Each city's area, and each area's centre. Larger cities take their neighbours first."""
     first, second, _ = pairs_within(points, points, AREA_MILES)
     starts = np.searchsorted(first, np.arange(len(points) + 1))
     area = np.full(len(points), -1, np.intp)

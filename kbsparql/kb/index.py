@@ -57,7 +57,7 @@ class Tables:
         return self.cities.sort(pl.col("population").fill_null(0), "iri", descending=[True, False])
 
     def numbered(self, table: str, column: str) -> pl.DataFrame:
-        """A table's IRIs as `column`, and in `<column>_id` the numbers that the index has for them."""
+        """A table's IRIs as `column`, and in `<column>_id` their numbers in the index."""
         frame: pl.DataFrame = getattr(self, table)
         return frame.select(pl.col("iri").alias(column)).sort(column).with_row_index(f"{column}_id")
 
@@ -93,7 +93,7 @@ def write_index(tables: Tables, folder: Path) -> None:
 
 
 class Index:
-    """An index on disk. Places are numbered with the cities first, in the order that breaks ties."""
+    """An index on disk. Its places are the cities, in the order that breaks ties, then regions."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

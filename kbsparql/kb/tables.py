@@ -125,8 +125,15 @@ def write_tables(
             job.result()
 
 
-def solutions_frame(solutions: object) -> pl.DataFrame:
-    """A SELECT's result with every value as text. Far quicker than iterating over it."""
+def select(store: Store, query: str, **iris: str) -> pl.DataFrame:
+    """Run a shipped SELECT with some variables bound to IRIs, and give the others' values as text.
+
+    Reading the serialised result is far quicker than iterating over it.
+    """
+    solutions = store.query(
+        query_text(query),
+        substitutions={Variable(name): NamedNode(iri) for name, iri in iris.items()},
+    )
     assert isinstance(solutions, QuerySolutions)
     # Oxigraph's CSV does not quote an IRI that holds a comma.
     text = solutions.serialize(format=QueryResultsFormat.TSV)
@@ -137,16 +144,14 @@ def solutions_frame(solutions: object) -> pl.DataFrame:
         ["\\\\", '\\"', "\\n", "\\r", "\\t"], ["\\", '"', "\n", "\r", "\t"]
     )
     plain = pl.when(cell.str.starts_with('"')).then(quoted).otherwise(cell.str.strip_chars("<>"))
-    return terms.select(plain).rename(lambda name: name.removeprefix("?"))
+    return terms.rename(lambda name: name.removeprefix("?")).drop(*iris).select(plain)
 
 
 def read_table(store: Store, table: Table) -> pl.DataFrame:
     """The frame that `write_tables` was given, in the order of its IRIs."""
 
     def values(predicate: str) -> pl.DataFrame:
-        bound = {Variable("property"): NamedNode(predicate)}
-        found = solutions_frame(store.query(query_text("property-values"), substitutions=bound))
-        return found.select("iri", "value")
+        return select(store, "property-values", property=predicate)
 
     frame = values(RDF + "type").filter(pl.col("value") == table.rdf_class).select("iri")
     for column, (predicate, kind) in table.columns.items():

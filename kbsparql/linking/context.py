@@ -1,4 +1,4 @@
-"""What a match's spelling and neighbours say: whether it is a place's name here, and in which region."""
+"""What a match's spelling and neighbours say: whether it is a name here, and in which region."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ _ENDS_SENTENCE = np.array([chr(code) in ".!?:" for code in range(128)])
 
 
 def trust_factors(constants: Constants) -> NDArray[np.float64]:
-    """What the odds of a name are multiplied by: `[its spelling, how it is written, its neighbours]`."""
+    """What a name's odds are multiplied by: `[its spelling, how it is written, its neighbours]`."""
     c = constants
     written = np.empty((3, 6))
     written[entry.PROPER] = c.lower_case, c.capitalised, c.headline, c.headline, c.tag, c.tag
@@ -40,7 +40,7 @@ def trust_factors(constants: Constants) -> NDArray[np.float64]:
             c.bare_given_name,
         ]
     )
-    return written[:, :, None] * neighbours
+    return np.asarray(written[:, :, None] * neighbours)
 
 
 def read_context(
@@ -110,7 +110,7 @@ def read_context(
 
 
 def join_qualifiers(scan: Scan, spans: Spans) -> tuple[Spans, NDArray[np.int32]]:
-    """Make one match of "Springfield, IL", and give each match the region that it is said to be in, or -1."""
+    """Make one match of "Springfield, IL", and give each match its stated region, or -1."""
     words, dictionary = scan.words, scan.dictionary
     second = np.flatnonzero(dictionary.qualifies.take(spans.name[1:]) >= 0) + 1
     word = spans.first[second] - 1

@@ -62,7 +62,7 @@ def write_dictionary(tables: Tables, index: Path) -> None:
 
 
 def dictionary_arrays(tables: Tables) -> dict[str, NDArray[Any]]:
-    """Three levels of arrays: entries by hash, the names that they spell, and those names' senses."""
+    """Three levels of arrays: entries by hash, the names that they spell, and their senses."""
     regions = tables.numbered("regions", "region")
     paper = tables.annotations.filter(pl.col("baseline").is_not_null())["entity"]
     entities = (

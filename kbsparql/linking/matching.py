@@ -42,7 +42,7 @@ class Spans:
 
 
 class Scan:
-    """Some posts' words, looked up. Arrays by word have one spare item, so any word has neighbours."""
+    """Some posts' words, looked up. A spare item at the end gives every word neighbours."""
 
     def __init__(self, posts: list[str], dictionary: Dictionary) -> None:
         self.dictionary = dictionary

@@ -28,7 +28,7 @@ def tag_words(scan: Scan) -> Flags:
 
 
 def names_in_tags(scan: Scan, tags: Positions) -> tuple[Spans, Flags]:
-    """The names inside some words, and which of them are a code before jargon, as in #okwx or #NY19."""
+    """The names inside some words, and which are a code before jargon, as in #okwx."""
     words, dictionary = scan.words, scan.dictionary
     tags = tags[words.end[tags] - words.start[tags] <= _LONGEST_TAG]
     tag, at = runs(words.start[tags], words.end[tags] + 1)

@@ -1,12 +1,11 @@
 """The sum over profiles: `queries/predict.rq`, run in a store that holds just what it joins."""
 
 import polars as pl
-from pyoxigraph import NamedNode, RdfFormat, Store, Variable
+from pyoxigraph import RdfFormat, Store
 
 from kbsparql.arrays import rows_of
 from kbsparql.kb.index import Index
-from kbsparql.kb.tables import ntriples, solutions_frame, term
-from kbsparql.shipped import query_text
+from kbsparql.kb.tables import ntriples, select, term
 from kbsparql.vocab import KB
 
 _JOINED_ROWS = 500_000  # in one query, which bounds its memory
@@ -45,8 +44,7 @@ def _summed(index: Index, measure: str, profiles: pl.DataFrame) -> pl.DataFrame:
         RdfFormat.N_TRIPLES,
         lenient=True,
     )
-    bound = {Variable("measure"): NamedNode(KB + measure)}
-    sums = solutions_frame(store.query(query_text("predict"), substitutions=bound))
+    sums = select(store, "predict", measure=KB + measure)
     # Doubles added in another order differ in their last digits, which must not break a tie.
     return sums.select(
         pl.col("account", "place").str.slice(2).cast(pl.Int64),

@@ -18,7 +18,7 @@ from kbsparql.prediction.results import Mention, Prediction, RankedCity, Status
 
 
 class Predictor:
-    """Predicts from one knowledge base's index. Cheap to make, and safe to share between threads."""
+    """Predicts from one knowledge base's index. Cheap to make; threads may share it."""
 
     def __init__(self, index_path: Path, constants: Constants = CONSTANTS) -> None:
         self.index = Index(index_path)

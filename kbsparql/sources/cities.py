@@ -208,7 +208,7 @@ def _linking_to_their_region(corpus: Corpus, towns: pl.DataFrame) -> pl.Series:
 
 
 def _known_pages(corpus: Corpus, rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose `iri` the input knows, with the page that it leads to and that page's facts."""
+    """The rows whose `iri` the input knows, with the facts of the page that it leads to."""
     pages = corpus.resolve(rows["iri"].unique())
     facts = corpus.describe(pages["page"].unique())
     return rows.join(pages, on="iri").join(facts, on="page", suffix="_page")

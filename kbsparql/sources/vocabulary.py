@@ -19,7 +19,7 @@ def language_of(namespace: str) -> str:
 
 @cache
 def word_frequencies(language: str) -> pl.DataFrame:
-    """`key`, `frequency`, `inflected`: each word's hash, and its share of all words in everyday text.
+    """`key`, `frequency`, `inflected`: each word's hash, and its share of everyday text.
 
     `inflected` is that share for its commonest other form. "Prices" shows that "price" is no name.
     """

@@ -11,10 +11,11 @@ from kbsparql.sources.cities import choose_cities
 from kbsparql.sources.dumps import read_dumps
 from kbsparql.vocab import DBO, DBR, GEO
 
-CITIES = "title,lat,lon,population\nAlphaville,10,-30,90000\nBetaville,20,-30,90000\nGammaville,30,-30,90000\n"
+CITIES = "title,lat,lon\nAlphaville,10,-30\nBetaville,20,-30\nGammaville,30,-30\n"
 WIKI = f"""
 @prefix : <{DBR}> . @prefix dbo: <{DBO}> . @prefix geo: <{GEO}> .
-:Alphaville dbo:wikiPageWikiLink :Quorx_Rovers, :Zubo_Tower, :Vexo_Abbey, :Plim_Dorr, :Plim_Dock, :Everywhere .
+:Alphaville dbo:wikiPageWikiLink :Quorx_Rovers, :Zubo_Tower, :Vexo_Abbey .
+:Alphaville dbo:wikiPageWikiLink :Plim_Dorr, :Plim_Dock, :Everywhere .
 :Betaville dbo:wikiPageWikiLink :Quorx_Rovers, :Zubo_Tower, :Everywhere .
 :Gammaville dbo:wikiPageWikiLink :Everywhere .
 :Quorx_Rovers dbo:wikiPageWikiLink :Betaville .

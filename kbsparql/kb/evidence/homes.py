@@ -34,7 +34,7 @@ def with_priors(cities: pl.DataFrame, constants: Constants) -> pl.DataFrame:
 def homes_of_places(
     places: pl.DataFrame, cities: pl.DataFrame, constants: Constants
 ) -> pl.DataFrame:
-    """`entity`, `place`, `evidence`, `lift`: a region is its own home, any other place the nearest city."""
+    """`entity`, `place`, `evidence`, `lift`: a region is its own home, a spot its nearest city."""
     c = constants
     spots = places.drop_nulls(["lat", "lon"])
     rows, away = nearest(spots.select("lat", "lon"), cities.select("lat", "lon"))

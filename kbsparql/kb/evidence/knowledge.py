@@ -1,4 +1,4 @@
-"""Everything that the sources say about the cities, and its weighing into the knowledge base's tables."""
+"""All that the sources say about the cities, and its weighing into tables."""
 
 from dataclasses import dataclass
 
@@ -147,7 +147,7 @@ def _personal_names(entities: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_person(entities: pl.DataFrame, types: pl.DataFrame) -> pl.Series:
-    """People by their type where the input has one, and else by a title that reads as a person's name."""
+    """People, by their type or by a title that reads as a person's name."""
     given = vocabulary.personal_names().filter(pl.col("role") == "given")["text"]
     title = pl.col("title")
     reads_so = title.str.contains(_PERSONAL_TITLE) & title.str.extract(r"^(\S+)").is_in(

@@ -1,4 +1,6 @@
-"""Gazetteer places as entities: towns, counties, regions, postal names, and area and airport codes."""
+"""Gazetteer places as entities: towns, counties, regions, postal names and codes."""
+
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +19,7 @@ SOURCES = {
 }
 """Each kind of place, and the package that it comes from."""
 
-_SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     "entity": pl.String,
     "kind": pl.String,
     "name": pl.String,

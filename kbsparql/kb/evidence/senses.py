@@ -166,7 +166,7 @@ def _anchors(names: pl.DataFrame, entities: pl.DataFrame, language: str) -> pl.D
 
 
 def _shortened(titled: pl.DataFrame, places: pl.DataFrame, language: str) -> list[pl.DataFrame]:
-    """What locals call things: "Astros" for "Houston Astros", "KPVI" for "KPVI-DT", and initials."""
+    """What locals say: "Cubs" for "Chicago Cubs", "WGN" for "WGN-TV", and initials."""
     titled = titled.select("entity", "size", "text", parts=pl.col("text").str.split(" ")).filter(
         ~pl.col("text").str.contains(r"\d{4}|^List of")
     )
@@ -219,7 +219,7 @@ def _qualified_names(places: pl.DataFrame) -> pl.Series:
 
 
 def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:
-    """`key`, `foreign`: the people in the world's large towns of a name that are not among the places."""
+    """`key`, `foreign`: the size of a name's largest town abroad."""
     large = gazetteer.world_towns().filter(pl.col("population") >= _FOREIGN_POPULATION)
     large = large.join(places, on=["name", "population"], how="anti").join(
         places.filter(pl.col("population") >= _FOREIGN_POPULATION / 2), on="name", how="anti"
@@ -229,9 +229,9 @@ def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_word_statistics(frame: pl.DataFrame, language: str) -> pl.DataFrame:
-    """Add each text's `key`, its number of `words`, their summed `log_frequency`, and the `rarest`."""
+    """Add each text's `key`, its `words` and `letters`, and how frequent those words are."""
     texts = frame["text"].to_list()
-    scans = [Words(texts[piece]) for piece in pieces(map(len, texts))] or [Words([])]
+    scans = [Words(texts[piece]) for piece in pieces(map(len, texts))]
     counts = np.concatenate([words.counts() for words in scans])
     words = pl.DataFrame(
         {
