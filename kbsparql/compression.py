@@ -34,7 +34,7 @@ class Unpacked(io.RawIOBase):
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
         self._name = name
-        self._packed: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
+        self._packed: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
         self._reader: Any = self._packed
         self._reader = self._open(self._packed.peek(6))
 

@@ -1,4 +1,4 @@
-"""Small wikis for tests: how to write one, a strategy for random ones, and what they should give."""
+"""Small wikis for tests: how to write one, random ones, and the scores that they should give."""
 
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,7 +1,9 @@
 """The paper's five measures of how local an entity is to a city."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 from pyoxigraph import RdfFormat, Store
@@ -10,9 +12,12 @@ from kbsparql.kb.overlap import overlaps
 from kbsparql.kb.tables import ntriples, term
 from kbsparql.measures import PAPER_MEASURES
 from kbsparql.parallel import side_by_side
-from kbsparql.progress import SILENT, Progress
+from kbsparql.progress import SILENT, Advance, Progress
 from kbsparql.sources.corpus import Corpus
 from kbsparql.vocab import DBO
+
+_LINKS_PER_LOAD = 250_000
+_LOADERS = 4  # Each bulk load takes its own memory.
 
 
 @dataclass(frozen=True)
@@ -43,18 +48,7 @@ def derive(
     entities = counts.filter(~pl.col("page").is_in(cities.implode()))
 
     with progress.step("Storing links", float(counts["out_links"].sum()) or None) as advance:
-
-        def pieces() -> Iterator[pl.DataFrame]:
-            yield city_links
-            yield from corpus.links(entities["page"])
-
-        def add(links: pl.DataFrame) -> None:
-            lines = ntriples(links, "source", DBO + "wikiPageWikiLink", term("target", "iri"))
-            store.bulk_load(lines, RdfFormat.N_TRIPLES, lenient=True)  # The IRIs are canonical.
-            advance(len(links))
-
-        for _ in side_by_side(add, pieces()):
-            pass
+        _store_links(store, chain([city_links], corpus.links(entities["page"])), advance)
     with progress.step("Compacting the links"):
         store.optimize()
 
@@ -70,6 +64,20 @@ def derive(
 def _links(corpus: Corpus, pages: pl.Series) -> pl.DataFrame:
     none = pl.DataFrame(schema={"source": pl.String, "target": pl.String})
     return pl.concat([none, *corpus.links(pages)])
+
+
+def _store_links(store: Store, pieces: Iterable[pl.DataFrame], advance: Advance) -> None:
+    loaders = threading.Semaphore(_LOADERS)
+
+    def add(links: pl.DataFrame) -> int:
+        with loaders:
+            lines = ntriples(links, "source", DBO + "wikiPageWikiLink", term("target", "iri"))
+            store.bulk_load(lines, RdfFormat.N_TRIPLES, lenient=True)  # The IRIs are canonical.
+        return len(links)
+
+    slices = (rows for piece in pieces for rows in piece.iter_slices(_LINKS_PER_LOAD))
+    for count in side_by_side(add, slices):
+        advance(count)
 
 
 def _scored(pairs: pl.DataFrame, page_count: int | None, alpha: float, beta: float) -> Localness:

@@ -15,7 +15,7 @@ _SCHEMA = {
     "betweenness": pl.Float64,
     "links_back": pl.Boolean,
 }
-_CITIES_PER_JOB = 20
+_CITIES_PER_JOB = 8
 
 _Row = tuple[str, str, int, float, bool]
 
@@ -33,27 +33,28 @@ def overlaps(store: Store, cities: pl.Series, advance: Advance) -> pl.DataFrame:
 
 
 def _local_rows(store: Store, city: str) -> list[_Row]:
-    # Sorted, so that the same input adds up to the same betweenness to the last bit.
-    entities = sorted(row["entity"].value for row in _ask(store, "local-entities", city))
-    if len(entities) <= 1:
+    links_back = {
+        row["entity"].value: row["linksBack"].value == "true"
+        for row in _ask(store, "local-entities", city)
+    }
+    if len(links_back) <= 1:
         return [(city, city, 0, 0.0, False)]
-    node = {entity: index for index, entity in enumerate(entities)}
+    # In order, so that the same input adds up to the same betweenness to the last bit.
+    node = {entity: index for index, entity in enumerate(sorted(links_back))}
     home = node[city]
-    shared = [0] * len(node)
-    shared[home] = len(node) - 1
-    back = [False] * len(node)
+    shared = {city: len(node) - 1}
     edges = [(home, index) for index in range(len(node)) if index != home]
+    edges += [(node[entity], home) for entity, back in links_back.items() if back]
     for row in _ask(store, "link-overlap", city):
-        source = node[row["entity"].value]
-        targets = [node[link] for link in row["links"].value.split(" ")]
-        shared[source], back[source] = int(row["shared"].value), home in targets
-        edges += [(source, target) for target in targets]
+        entity = row["entity"].value
+        shared[entity] = int(row["shared"].value)
+        edges += [(node[entity], node[link]) for link in row["links"].value.split(" ")]
 
     graph: rustworkx.PyDiGraph[int, None] = rustworkx.PyDiGraph()
     graph.add_nodes_from(range(len(node)))
     graph.add_edges_from_no_data(sorted(edges))
     between = rustworkx.digraph_betweenness_centrality(graph, parallel_threshold=len(node) + 1)
-    return [(city, entity, shared[i], between[i], back[i]) for entity, i in node.items()]
+    return [(city, e, shared.get(e, 0), between[index], links_back[e]) for e, index in node.items()]
 
 
 def _ask(store: Store, query: str, city: str) -> QuerySolutions:

@@ -13,7 +13,7 @@ from kbsparql.sources.dumps.pairs import Integers, Mask, pack, unpack
 from kbsparql.sources.dumps.terms import places
 from kbsparql.sources.titles import canonical, titles_of
 
-LINKS_PER_PIECE = 500_000
+LINKS_PER_PIECE = 250_000
 _RANGES = {"lat": (-90, 90), "lon": (-180, 180), "population": (1, 2e9)}
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kbsparql.errors import SourceError
 from kbsparql.parallel import side_by_side
 from kbsparql.progress import Advance, Progress
 from kbsparql.sources.dumps.pairs import Integers, Mask, Pairs, pack, unpack
-from kbsparql.sources.dumps.staging import TO_TEXTS, Staging
+from kbsparql.sources.dumps.staging import TO_TEXTS, Staging, no_links
 from kbsparql.sources.dumps.terms import Terms, places
 from kbsparql.sources.titles import is_article
 
@@ -51,57 +50,58 @@ class _Numbers:
 
 
 def number(staging: Staging, progress: Progress) -> Numbered:
-    namespace, folder, staged = staging.namespace(), staging.folder, staging.relations
+    """Finish what was staged. The staged files are deleted on the way."""
+    namespace, folder = staging.namespace(), staging.folder
+    pages, texts, relations = _renumber(staging, namespace, progress)
+    with progress.step("Counting links", 2 * len(relations["link"])) as advance:
+        links = relations["link"] = _distinct(relations["link"], len(pages), advance)
+        if not len(links):
+            raise no_links()
+        out_links = _counts(links, 0, len(pages))
+        _save(out_links, folder / "out_links")
+        _save(_counts(links, 1, len(pages)), folder / "in_links")
+        _save(_counts(relations["anchor"], 1, len(texts)), folder / "uses")
+    return Numbered(folder, namespace, pages, texts, relations, int(np.count_nonzero(out_links)))
+
+
+def _renumber(
+    staging: Staging, namespace: str, progress: Progress
+) -> tuple[Terms, Terms, dict[str, Pairs]]:
+    staged = dict(staging.relations)
+    relations = {name: Pairs(staging.folder / f"{name}.pairs") for name in staged}
     with progress.step("Numbering the titles", 3) as advance:
         pages, page_aliases = staging.pages.finish(advance)
         texts, text_aliases = staging.texts.finish(advance)
-        page_of = _Numbers(pages, page_aliases)
-        relations = {name: Pairs(folder / f"{name}.pairs") for name in staged}
+        page_of, text_of = _Numbers(pages, page_aliases), _Numbers(texts, text_aliases)
         redirects = np.concatenate(
-            [page_of(block.ravel()).reshape(-1, 2) for block in staged["redirect"].blocks()]
+            [page_of(block.ravel()).reshape(-1, 2) for block in staged.pop("redirect").blocks()]
         )
         articles = _articles(pages, namespace)
         leads_to = _follow(redirects, articles, pages)[page_of.normal]
-        named = np.unique(redirects[:, 0])
-        named = named[articles[named] & (leads_to[named] != NOWHERE) & (leads_to[named] != named)]
-        relations["redirect"].add(named, leads_to[named])
-        _save(leads_to, folder / "leads_to")
+        _save(leads_to, staging.folder / "leads_to")
+        names = redirects[:, 0]
+        names = names[articles[names] & (leads_to[names] != NOWHERE) & (leads_to[names] != names)]
+        relations["redirect"].add(names, leads_to[names])
         advance(1)
 
-    def renumber(name: str, text_of: _Numbers | None, block: Integers) -> tuple[Integers, Integers]:
-        subjects = page_of(block[:, 0])
-        objects = text_of(block[:, 1]) if text_of else leads_to[page_of(block[:, 1])]
-        if name == "anchor":  # An anchor text's subject is the link's target.
-            subjects = leads_to[subjects]
-            kept = subjects != NOWHERE
-        else:
-            kept = (leads_to[subjects] == subjects) & (objects != NOWHERE)
-        return subjects[kept], objects[kept]
+    with progress.step("Following redirects", sum(map(len, staged.values()))) as advance:
 
-    total = sum(len(pairs) for name, pairs in staged.items() if name != "redirect")
-    with progress.step("Following redirects", total) as advance:
-        text_of = _Numbers(texts, text_aliases)
+        def renumber(name: str, block: Integers) -> tuple[Integers, Integers]:
+            subjects, to_text = page_of(block[:, 0]), name in TO_TEXTS.values()
+            objects = text_of(block[:, 1]) if to_text else leads_to[page_of(block[:, 1])]
+            if name == "anchor":  # An anchor text's subject is the link's target.
+                subjects = leads_to[subjects]
+                kept = subjects != NOWHERE
+            else:
+                kept = (leads_to[subjects] == subjects) & (objects != NOWHERE)
+            advance(len(block))
+            return subjects[kept], objects[kept]
+
         for name, pairs in staged.items():
-            if name != "redirect":
-                to = text_of if name in TO_TEXTS.values() else None
-                for block in side_by_side(partial(renumber, name, to), pairs.blocks()):
-                    relations[name].add(*block)
-                    advance(len(block[0]))
+            for subjects, objects in side_by_side(partial(renumber, name), pairs.blocks()):
+                relations[name].add(subjects, objects)
             pairs.delete()
-    page_of = text_of = to = leads_to = None  # type: ignore[assignment]
-
-    with progress.step("Counting links", 2 * len(relations["link"])) as advance:
-        relations["link"] = _distinct(relations["link"], len(pages), advance)
-        _save(_counts(relations["link"], 1, len(pages)), folder / "in_links")
-        out_links = _counts(relations["link"], 0, len(pages))
-        _save(out_links, folder / "out_links")
-        _save(_counts(relations["anchor"], 1, len(texts)), folder / "uses")
-    if not len(relations["link"]):
-        raise SourceError(
-            "The dumps hold no link from one article to another. "
-            "Give DBpedia's wikilinks or page_links file too."
-        )
-    return Numbered(folder, namespace, pages, texts, relations, int(np.count_nonzero(out_links)))
+    return pages, texts, relations
 
 
 def _articles(pages: Terms, namespace: str) -> Mask:

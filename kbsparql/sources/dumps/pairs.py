@@ -13,7 +13,7 @@ from kbsparql.parallel import side_by_side
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
-BLOCK_ROWS = 1 << 22
+BLOCK_ROWS = 1 << 20
 
 
 class Pairs:
@@ -61,7 +61,10 @@ class Pairs:
 
 def pack(left: Integers, right: Integers) -> Integers:
     """Each pair of 32-bit numbers as one number, which sorts as the pair does."""
-    return left.astype(np.uint64) << np.uint64(32) | right.astype(np.uint64)
+    packed = left.astype(np.uint64)
+    packed <<= np.uint64(32)
+    packed |= right.astype(np.uint64)
+    return packed
 
 
 def unpack(packed: Integers) -> tuple[Integers, Integers]:

@@ -32,7 +32,7 @@ TO_TEXTS = {
     RDF + "type": "type",
 }
 _RELATIONS = BETWEEN_PAGES | TO_TEXTS
-_SAMPLE = 500
+_SAMPLE = 100
 _STRAY_SHARE = 0.01
 
 
@@ -68,10 +68,7 @@ class Staging:
     def namespace(self) -> str:
         """The namespace of the pages that have links."""
         if not self._namespaces:
-            raise SourceError(
-                "The dumps hold no links between pages (dbo:wikiPageWikiLink). "
-                "Give DBpedia's wikilinks or page_links file too."
-            )
+            raise no_links()
         main, *others = sorted(self._namespaces, key=lambda n: (-self._namespaces[n], n))
         for other in others:
             share = self._namespaces[other] / self._namespaces.total()
@@ -88,6 +85,13 @@ class Staging:
         with self._lock:
             for namespace, count in sample.value_counts().iter_rows():
                 self._namespaces[namespace] += count * step
+
+
+def no_links() -> SourceError:
+    return SourceError(
+        "The dumps hold no link from one article to another (dbo:wikiPageWikiLink). "
+        "Give DBpedia's wikilinks or page_links file too."
+    )
 
 
 def _normal_iris(iris: pl.Series) -> pl.Series:

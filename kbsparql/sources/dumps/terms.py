@@ -59,7 +59,7 @@ class Terms:
             rows = distinct[cuts[part] : cuts[part + 1]] - self._starts[part]
             return _compact(self._part(part).gather(rows))
 
-        found = side_by_side(gather, np.flatnonzero(np.diff(cuts)))
+        found = side_by_side(gather, np.flatnonzero(np.diff(cuts)).tolist())
         return pl.concat([pl.Series("term", [], pl.String), *found], rechunk=True).gather(repeats)
 
     def parts(self) -> Iterator[tuple[slice, pl.Series]]:
@@ -92,11 +92,11 @@ class TermLog:
         """Note the strings, and give their keys."""
         keys, checks = hashes(terms, self._seed), hashes(terms, self._seed + 1)
         # Most strings repeat. A second hash recognises them, and lets a key's other string by.
-        slots = (keys % np.uint64(len(self._recent))).view(np.int64)
-        unseen = self._recent[slots] != checks
-        unseen[1:] &= checks[1:] != checks[:-1]
-        rows = np.flatnonzero(unseen)
-        self._recent[slots[rows]] = checks[rows]
+        rows = np.flatnonzero(np.diff(checks, prepend=~checks[:1]))  # The first of each run.
+        slots = (keys[rows] % np.uint64(len(self._recent))).view(np.int64)
+        unseen = np.flatnonzero(self._recent.take(slots) != checks[rows])
+        rows = rows[unseen]
+        self._recent[slots[unseen]] = checks[rows]
         self._keep(keys[rows], _compact(terms.gather(rows)))
         return keys
 
