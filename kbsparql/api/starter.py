@@ -1,11 +1,14 @@
 """The starter knowledge base: GeoNames' US towns and the shipped sample, built once and cached."""
 
 import hashlib
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import kbsparql
+from kbsparql.errors import KnowledgeBaseError
 from kbsparql.files import cache_folder, naming_write_failures
-from kbsparql.kb.folder import read_pointer, writing
+from kbsparql.kb.folder import discard, is_ours, read_pointer, writing
 from kbsparql.progress import Progress
 from kbsparql.shipped import DATA, ONTOLOGY, QUERIES
 
@@ -27,9 +30,19 @@ def starter_folder(progress: Progress) -> Path:
                 build_generation(
                     generation, corpus, Choice(countries=["US"], min_population=5000), progress
                 )
+        _discard_older(folder)
     return folder
 
 
+def _discard_older(folder: Path) -> None:
+    """Of the other releases' starters keep the latest, which a second installation may use."""
+    with suppress(OSError, KnowledgeBaseError):  # tidying must not fail the command
+        others = (path for path in folder.parent.iterdir() if path != folder and is_ours(path))
+        for path in sorted(others, key=lambda path: path.stat().st_mtime)[:-1]:
+            discard(path)
+
+
+@cache
 def _key() -> str:
     """The version, and a digest of the data and the code that the starter is made from."""
     package = Path(kbsparql.__file__).parent

@@ -195,6 +195,16 @@ def commit(generation: Generation, measures: Sequence[str]) -> None:
     sync(folder)
 
 
+def discard(folder: Path) -> None:
+    """Remove a cached knowledge base. What a writer or a reader has open stays."""
+    if held := lock(folder / _WRITE_LOCK):
+        with held:
+            (folder / POINTER).unlink(missing_ok=True)
+            _clear_unused(folder)
+        if [path.name for path in folder.iterdir()] == [_WRITE_LOCK]:
+            shutil.rmtree(folder)
+
+
 def clear_snapshots(folder: Path) -> bool:
     """Remove the snapshots that killed processes left. False if one is still in use."""
     if not (folder / SNAPSHOTS_LOCK).exists():

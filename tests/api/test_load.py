@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -96,9 +98,18 @@ def test_the_starters_key_follows_its_data_and_the_version(monkeypatch, tmp_path
     for text, version in [("a", "1"), ("a", "1"), ("b", "1"), ("b", "2")]:
         (tmp_path / "links.ttl").write_text(text)
         monkeypatch.setattr(kbsparql, "__version__", version)
-        keys.append(starter_module._key())
+        keys.append(starter_module._key.__wrapped__())
     assert keys[0] == keys[1]
     assert len(set(keys)) == 3
+
+
+def test_old_starters_go_unless_they_are_open(tiny_kb, tmp_path):
+    for age, name in enumerate(["new", "latest", "open", "old"]):
+        os.utime(shutil.copytree(tiny_kb, tmp_path / name), (0, 1000 - age))
+    with kbsparql.open(tmp_path / "open") as kb:
+        starter_module._discard_older(tmp_path / "new")
+        assert kbsparql.query("ASK { dbr:Boston a kb:City }", kb=kb)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["latest", "new", "open"]
 
 
 def test_two_first_runs_at_once_share_one_starter(tmp_path, monkeypatch):
