@@ -13,6 +13,7 @@ from kbsparql.posts.files import TABLE_SUFFIXES, File
 from kbsparql.posts.options import Reading
 from kbsparql.tabular.columns import MissingColumn
 from kbsparql.tabular.delimited import (
+    Layout,
     candidate_rows,
     find_layout,
     headerless_layout,
@@ -39,27 +40,24 @@ def read_lines(file: File, text: Text, reading: Reading) -> Iterator[Rows]:
         "text": options.get("text_column"),
         "post": options.get("post_id_column"),
     }
+    is_table = any(numbers.values()) or _is_table(file, text, reading)
     try:
-        layout = find_layout(text, partial(post_columns, reading=reading))
-    except MissingColumn:
-        if (numbers["text"] or "").isdecimal():
-            if not (numbers["account"] or reading.account):
-                raise InputError("Give --account-column too, or --account for one.") from None
-            return read_delimited(text, numbered_layout(text, numbers))
-        if not any(numbers.values()):
-            if _is_benchmark(text):
-                return _read_benchmark(text, 0)
-            resaved = headerless_layout(text, _BENCHMARK)
-            if resaved and (resaved.separator != "\t" or text.head.lstrip().startswith(b'"')):
-                return read_delimited(text, resaved)
-            if resaved:
-                return _read_benchmark(text, resaved.skip)
-        if any(numbers.values()) or _is_table(file, text, reading):
-            raise
-    else:
-        is_post = len(layout.header) == 1 and not any(numbers.values())
-        if not is_post or _is_table(file, text, reading):
-            return read_delimited(text, layout)
+        found: Layout | MissingColumn = find_layout(text, partial(post_columns, reading=reading))
+    except MissingColumn as missing:
+        found = missing
+    # A lone "Tweets" may be a header, but as well a title or a post.
+    if isinstance(found, Layout) and found.header[1:]:
+        return read_delimited(text, found)
+    if (numbers["text"] or "").isdecimal():
+        if not (numbers["account"] or reading.account):
+            raise InputError("Give --account-column too, or --account if there is only one.")
+        return read_delimited(text, numbered_layout(text, numbers))
+    if not any(numbers.values()) and (benchmark := _as_benchmark(text)):
+        return benchmark
+    if is_table:
+        if isinstance(found, MissingColumn):
+            raise found
+        return read_delimited(text, found)
     if file.suffix != ".txt":
         reading.note("Inputs read as plain text, each one account with a post a line: {}.")
     return _read_plain(text)
@@ -76,10 +74,14 @@ def _is_table(file: File, text: Text, reading: Reading) -> bool:
     return tabbed or any(is_usual(name) for header in first for name in header)
 
 
-def _is_benchmark(text: Text) -> bool:
-    """Whether the first post is in the paper's layout, be it over several lines."""
-    start = "".join(text.first_lines(30)).lstrip()
-    return bool(re.match(rf"(?m){_START}(?s:.*?)\t({_TIME})\r?$", start))
+def _as_benchmark(text: Text) -> Iterator[Rows] | None:
+    """The posts, if they are in the paper's layout, as published or as a spreadsheet saves it."""
+    if re.match(rf"(?m){_START}(?s:.*?)\t({_TIME})\r?$", "".join(text.first_lines(30)).lstrip()):
+        return _read_benchmark(text, 0)
+    layout = headerless_layout(text, _BENCHMARK)
+    if layout and layout.separator == "\t" and not text.head.lstrip().startswith(b'"'):
+        return _read_benchmark(text, layout.skip)
+    return layout and read_delimited(text, layout)
 
 
 def _numbered_lines(text: Text, data: Iterator[bytes], line: int = 1) -> Iterator[pl.DataFrame]:
