@@ -95,7 +95,9 @@ def _find(
             raise
 
     for url in data_set.urls:
-        if download := network.retrying(url, partial(look, url)):
+        with progress.step(f"Looking for DBpedia's {data_set.content}"):
+            download = network.retrying(url, partial(look, url))
+        if download:
             if f"/{release.name}/" not in url:
                 progress.say(f"{release.name} has no {data_set.content}. Taking {url}.")
             return download

@@ -1,7 +1,6 @@
 """What downloads and endpoints share: checked addresses, and retries that back off."""
 
 import hashlib
-import socket
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +22,6 @@ PAUSES = (0.5, 1, 2, 4, 8, 16, 30)
 
 _LONGEST_PAUSE = 300
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_UNREACHABLE = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
 _UNREACHABLE_RETRIES = 2
 
 T = TypeVar("T")
@@ -100,8 +98,10 @@ def retrying(url: str, attempt: Callable[[], T], gained: Callable[[], int] = lam
 def _retries(error: Exception) -> int:
     if isinstance(error, HTTPError):
         return len(PAUSES) if error.code in _PASSING_STATUSES else 0
-    unreachable = isinstance(error, URLError) and isinstance(error.reason, _UNREACHABLE)
-    return _UNREACHABLE_RETRIES if unreachable else len(PAUSES)
+    # Where no connection can be made at all, a wrong address is the likeliest cause.
+    cause = error.reason if isinstance(error, URLError) else None
+    connected = cause is None or isinstance(cause, ConnectionResetError | BrokenPipeError)
+    return len(PAUSES) if connected else _UNREACHABLE_RETRIES
 
 
 def _asked_pause(error: Exception) -> int:
