@@ -11,6 +11,7 @@ from functools import cache
 from urllib.parse import quote, unquote
 
 import polars as pl
+from pyoxigraph import NamedNode
 
 from kbsparql.vocab import DBR
 
@@ -22,6 +23,7 @@ _PATH_CHARACTERS = (
 )
 _UNFIT = re.compile(f"[^{_PATH_CHARACTERS}]")
 _NAMESPACE = re.compile(r"^(?:[^/]*//[^/]*/(?:resource|wiki)/|.*[/#]|[^:]*:|)")
+_HOST = re.compile(r"^[^/]*//[^/]*/")
 _EDITION = re.compile(r"//([a-z-]+)\.(?:dbpedia|wikipedia)\.org/")
 _PERCENT_RUN = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 _SECURE_DBPEDIA = re.compile(r"^https(://(?:[a-z-]+\.)?dbpedia\.org/)")
@@ -71,6 +73,14 @@ def is_article(iris: pl.Series, namespace: str | None = None) -> pl.Series:
     return (iris.str.starts_with(namespace) & (titles != "")).scatter(others, False)
 
 
+def is_valid(iri: str) -> bool:
+    try:
+        NamedNode(iri)
+    except ValueError:
+        return False
+    return True
+
+
 def namespaces_of(iris: pl.Series) -> pl.Series:
     """What comes before each title."""
     return iris.str.extract(_NAMESPACE.pattern, 0)
@@ -96,6 +106,9 @@ def _canonical(iri: str) -> str:
     iri = _SECURE_DBPEDIA.sub(r"http\1", iri)
     title = _NAMESPACE.sub("", iri, count=1)
     namespace = iri.removesuffix(title)
+    if not is_valid(namespace):
+        title = _HOST.sub("", iri, count=1)
+        namespace = iri.removesuffix(title)
     title = _PERCENT_RUN.sub(_decode, title).partition("#")[0].replace(" ", "_")
     title = unicodedata.normalize("NFC", title)
     return namespace + _UNFIT.sub(lambda character: quote(character[0], safe=""), title)

@@ -28,9 +28,12 @@ def test_one_form(written, expected):
     assert canonical(iris(written)).to_list() == [DBR + expected]
 
 
-@given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("%25Ce#\\["))))
-def test_any_title_gets_a_valid_iri_that_stays_as_it_is(titles):
-    pages = canonical(iris(*titles))
+@given(
+    st.sampled_from([DBR, "http://example.org/"]),
+    st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("%25Ce#/\\["))),
+)
+def test_any_title_gets_a_valid_iri_that_stays_as_it_is(namespace, titles):
+    pages = canonical(namespace + pl.Series(titles, dtype=pl.String))
     assert [NamedNode(page).value for page in pages] == canonical(pages).to_list()
 
 

@@ -1,7 +1,8 @@
 """Finding dump files, and reading each as triples with its bad lines counted."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,7 @@ _RDF_SUFFIXES = {".nt", ".nq", ".ttl", ".tql", ".n3", ".ntriples", ".nquads", ".
 _RDF_START = re.compile(
     rb"\A(?:\xef\xbb\xbf)?(?:\s|#.*\n)*(?:<\w+:\S*>\s*<|(?i:@?prefix|@?base)\s)"
 )
+_BUNDLE = re.compile(rb"PK\x03\x04|.{256}\0ustar", re.DOTALL)
 _HEAD_BYTES = 1 << 16
 _PATIENCE = 20_000
 """After so many bad lines, a file that is mostly bad so far is refused without reading on."""
@@ -96,11 +98,15 @@ def read_file(
         lines = lines_of(chunk)
         return len(lines), lines.to_frame().with_row_index()
 
-    def other_lines() -> Iterator[Line]:
+    def other_lines() -> Generator[Line, None, None]:
         with open_unpacked(path) as stream:
+            head = stream.peek(_HEAD_BYTES)
+            if _BUNDLE.match(head):
+                raise SourceError(
+                    f"{path.name} is a zip or tar file. Unpack it, and give the folder."
+                )
             # In Turtle, what looks like a whole statement may be part of a long string.
-            is_turtle = DIRECTIVE.search(stream.peek(_HEAD_BYTES))
-            take = take_nothing if is_turtle else take_statements
+            take = take_nothing if DIRECTIVE.search(head) else take_statements
             first, position = 1, 0
             for count, others in side_by_side(take, chunks(stream, path.name)):
                 tally.triples += count - len(others)
@@ -109,10 +115,11 @@ def read_file(
                 advance(stream.raw.position() - position)
                 position = stream.raw.position()
 
-    for ntriples in TurtleReader(tally.skip).read(other_lines()):
-        lines = lines_of(b"\n" + ntriples)
-        keep(split(lines.filter(lines.str.contains(STATEMENT))))
-        tally.triples += len(lines)
+    with closing(other_lines()) as others:  # A refusal stops the threads before it goes on.
+        for ntriples in TurtleReader(tally.skip).read(others):
+            lines = lines_of(b"\n" + ntriples)
+            keep(split(lines.filter(lines.str.contains(STATEMENT))))
+            tally.triples += len(lines)
     tally.check()
     if tally.skipped:
         noun = "line" if tally.skipped == 1 else "lines"

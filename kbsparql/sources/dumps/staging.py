@@ -12,7 +12,7 @@ from kbsparql.errors import SourceError
 from kbsparql.sources.dumps.lines import unescape, with_iris, with_texts
 from kbsparql.sources.dumps.pairs import Pairs
 from kbsparql.sources.dumps.terms import TermLog
-from kbsparql.sources.titles import canonical, namespaces_of
+from kbsparql.sources.titles import canonical, is_valid, namespaces_of
 from kbsparql.vocab import DBO, GEO, RDF, RDFS
 
 BETWEEN_PAGES = {
@@ -70,6 +70,8 @@ class Staging:
         if not self._namespaces:
             raise no_links()
         main, *others = sorted(self._namespaces, key=lambda n: (-self._namespaces[n], n))
+        if not is_valid(main):
+            raise SourceError(f"The pages' IRIs start with {main}, which is not valid. Mend them.")
         for other in others:
             share = self._namespaces[other] / self._namespaces.total()
             if share > _STRAY_SHARE and not other.startswith(main):

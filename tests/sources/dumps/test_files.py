@@ -1,13 +1,17 @@
 import bz2
 import gzip
 import os
+import shutil
 import threading
+from pathlib import Path
 
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyoxigraph import parse
 
+import kbsparql
 from kbsparql.compression import zstd
 from kbsparql.errors import InputError, SourceError
 from kbsparql.sources.corpus import Source
@@ -107,6 +111,26 @@ def test_bad_lines_are_reported_by_number(read, cramped, heard):
 def test_a_file_that_is_mostly_bad_is_an_error_even_beside_good_files(read, wrong):
     with pytest.raises(SourceError, match=r"dump1\.ttl is not a usable dump"):
         read(LINKS * 10, wrong)
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+def test_a_bundle_of_files_is_refused_rather_than_read_in_part(read, tmp_path, kind):
+    (tmp_path / "links.nt").write_text(LINKS)
+    bundle = shutil.make_archive(tmp_path / "bundle", kind, tmp_path, "links.nt")
+    with pytest.raises(SourceError, match="Unpack it"):
+        read(Path(bundle))
+
+
+def test_a_dirty_dump_gives_a_valid_export(tmp_path):
+    titles = ["99%_Invisible", "A\\b", "X\ue000", '"Q"', "[x]", "a|b^c", "%FF", r"\uD83D\uDE00"]
+    dump = "".join(line("Avon", title) + line(title, "Avon") for title in titles)
+    dump += fact("Avon", RDFS + "label", r'"Av\u0000on \uD800 \"\n"@en') + "broken\n"
+    (tmp_path / "dump.nt").write_text(dump, encoding="utf-8")
+    (tmp_path / "cities.csv").write_text("title,lat,lon\nAvon,-40,-130\n")
+    kbsparql.load(tmp_path / "dump.nt", cities=tmp_path / "cities.csv", kb=tmp_path / "kb")
+    kbsparql.export(tmp_path / "kb.ttl", kb=tmp_path / "kb")
+    links = [quad for quad in parse(path=tmp_path / "kb.ttl") if quad.predicate.value == LINK]
+    assert len(links) == 2 * len(titles)
 
 
 def test_an_endless_line_is_refused(read, cramped, monkeypatch):
