@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,7 @@ from kbsparql.api.opening import Kb, opened
 from kbsparql.errors import InputError
 from kbsparql.files import whole_file
 from kbsparql.kb.folder import is_part
+from kbsparql.kb.handle import KnowledgeBase
 from kbsparql.measures import EVIDENCE, measure_named
 from kbsparql.output.formats import format_for, prediction_text, summary_text, write_text
 from kbsparql.parallel import side_by_side
@@ -85,14 +87,8 @@ def predict(
                 work = partial(Predictor(index).predict, **settings)
                 found = side_by_side(work, read_accounts(posts, progress, **options))
             if save:
-                from kbsparql.kb import accounts
-
-                every = list(chain.from_iterable(found))
-                count = accounts.save(knowledge, every)
-                progress.say(f"Accounts saved in {knowledge.folder}: {count:,}.")
-                yield every
-            else:
-                yield from found
+                found = iter(_saved(found, knowledge, profile, progress))
+            yield from found
 
     rest = batches()
     return chain(next(rest, []), chain.from_iterable(rest))
@@ -124,6 +120,19 @@ def write_predictions(
             write_text(summary_text(summarize(predictions), format), file)
         else:
             write_text(prediction_text(predictions, format), file)
+
+
+def _saved(
+    batches: Iterable[list[Prediction]], kb: KnowledgeBase, profile: bool, progress: Progress
+) -> list[list[Prediction]]:
+    from kbsparql.kb.accounts import save
+
+    kept = []
+    for batch in batches:
+        save(kb, batch)
+        kept.append(batch if profile else [replace(each, profile=()) for each in batch])
+    progress.say(f"Accounts saved in {kb.folder}: {sum(map(len, kept)):,}.")
+    return kept
 
 
 def _is_read_from(path: Path, source: str | os.PathLike[str]) -> bool:

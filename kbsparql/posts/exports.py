@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import TypeVar
 
 import msgspec
-import polars as pl
 
 from kbsparql.errors import InputError
 from kbsparql.posts.fields import Post, posts_frame
@@ -52,7 +51,7 @@ def read_twitter_archive(file: File, text: Text, reading: Reading) -> Rows:
         long_texts = {int(note.created_at.timestamp()): note.core.text for note in notes}
         for tweet in _items(text, "tweet", _Tweet):
             posts.append((owner, tweet.id_str, _whole_text(tweet, long_texts)))
-    return Rows(posts_frame(posts).with_columns(line=0), file.name)
+    return Rows(posts_frame(posts), file.name)
 
 
 def read_bluesky_repository(file: File, data: bytes) -> Rows:
@@ -69,7 +68,7 @@ def read_bluesky_repository(file: File, data: bytes) -> Rows:
         ]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{file.name} is not a whole Bluesky export. Download it again.") from None
-    return Rows(posts_frame(posts or [(did, None, None)]).with_columns(line=pl.lit(0)), file.name)
+    return Rows(posts_frame(posts or [(did, None, None)]), file.name)
 
 
 def owner_of(file: File) -> str:

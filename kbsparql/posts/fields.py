@@ -1,6 +1,7 @@
 """Which columns hold the account and the text, and the one shape that all readers give."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 
 import polars as pl
 
@@ -72,10 +73,12 @@ def post_columns(header: Sequence[str], reading: Reading, *, owned: bool = False
     raise MissingColumn("account", header, advice)
 
 
-def posts_frame(posts: Iterable[Post]) -> pl.DataFrame:
-    """Python values as a frame of posts."""
-    columns = list(zip(*posts, strict=True)) or [(), (), ()]
-    return pl.DataFrame(dict(zip(SCHEMA, map(text_series, columns), strict=True)))
+def posts_frame(posts: Sequence[Post], lines: Sequence[int] | None = None) -> pl.DataFrame:
+    """Python values as a frame of posts, with the `line` of each."""
+    columns = {
+        role: text_series(list(map(itemgetter(at), posts))) for at, role in enumerate(SCHEMA)
+    }
+    return pl.DataFrame({**columns, "line": pl.Series(lines or [0] * len(posts), dtype=pl.Int64)})
 
 
 def text_series(values: Sequence[object]) -> pl.Series:

@@ -38,7 +38,7 @@ _TWEETS = r"(tweets?|community-tweet)(-part\d+)?\.js"
 _EXPORTS = {
     _TWEETS: _TWEETS,
     r"outbox\.json": r"outbox\.json",
-    r"statistics\.csv|comment_headers\.csv": r"(posts|comments)\.csv",
+    r"(comment|post)_headers\.csv": r"(posts|comments)\.csv",
 }
 _COMPANIONS = ("account.js", "note-tweet.js", "statistics.csv")
 

@@ -14,7 +14,7 @@ from kbsparql.posts.json_values import Chunk, json_chunks
 from kbsparql.posts.options import Reading
 from kbsparql.posts.platforms import Shape
 from kbsparql.posts.records import Records
-from kbsparql.tabular.columns import MissingColumn, key
+from kbsparql.tabular.columns import key
 from kbsparql.tabular.rows import Rows
 from kbsparql.tabular.text import Text
 
@@ -37,16 +37,10 @@ def _read_flat(records: Records, chunk: Chunk) -> Rows | None:
     """All records at once, provided that they are flat and laid out like the first."""
     data = chunk.data.lstrip()
     first = chunk.parse(data[: data.find(b"\n") + 1 or None], chunk.first)
-    if not isinstance(first, dict) or records.shape_of(first):
+    names = records.flat_keys(first) if isinstance(first, dict) else {}
+    if not names:
         return None
-    header = list(records.flattened(first))
-    columns = records.columns(tuple(header), False)
-    if isinstance(columns, MissingColumn) or "account" not in columns:
-        return None
-    names = {role: header[position] for role, position in columns.items()}
-    if not first.keys() >= set(names.values()):
-        return None
-    schema = pl.Schema(dict.fromkeys([*names.values(), *_rivals(names, header)], pl.String()))
+    schema = pl.Schema(dict.fromkeys([*names.values(), *_rivals(names, list(first))], pl.String()))
     if isinstance(first[names["text"]], list):
         schema[names["text"]] = pl.List(pl.String)
     frame = pl.read_ndjson(data, schema=schema)
@@ -97,8 +91,7 @@ def _read_each(records: Records, chunk: Chunk) -> Rows:
         except (InputError, ValueError, RecursionError) as problem:
             raise chunk.error(number, problem) from None
         numbers += [number] * (len(posts) - len(numbers))
-    frame = posts_frame(posts).with_columns(line=pl.Series(numbers, dtype=pl.Int64))
-    return Rows(frame, chunk.text.name, chunk.unit)
+    return Rows(posts_frame(posts, numbers), chunk.text.name, chunk.unit)
 
 
 @cache

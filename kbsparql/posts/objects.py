@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from kbsparql.errors import InputError
@@ -17,6 +19,7 @@ from kbsparql.tabular.tables import ROWS_PER_FRAME, read_frame
 
 NAME = "The input"
 OWNER = "posts"
+_SCALARS = {str, int, type(None)}
 
 
 def is_frame(value: object) -> bool:
@@ -100,18 +103,52 @@ def _is_record(source: Mapping[Any, Any], reading: Reading) -> bool:
 
 
 def _read_records(items: Iterable[Any], name: str, records: Records) -> Iterator[Rows]:
-    def numbered() -> Iterator[tuple[int, Post]]:
-        for number, item in enumerate(items, 1):
-            try:
-                for post in _posts_of(item, records):
-                    yield number, post
-            except InputError as problem:
-                raise InputError(f"{name}, item {number}: {problem}") from None
+    rest, first, step = iter(items), 1, 1
+    # A slice of whole accounts must be shorter than one of single posts, to be as large.
+    while part := list(islice(rest, step)):
+        frame = _read_alike(part, records, first)
+        if frame is None:
+            frame = _read_each(part, name, records, first)
+        yield Rows(frame, name, "item")
+        first += len(part)
+        step = max(1, min(8 * step, ROWS_PER_FRAME * len(part) // max(frame.height, len(part))))
 
-    found = numbered()
-    while part := list(islice(found, ROWS_PER_FRAME)):
-        numbers, posts = zip(*part, strict=True)
-        yield Rows(posts_frame(posts).with_columns(line=pl.Series(numbers)), name, "item")
+
+def _read_alike(items: list[Any], records: Records, first: int) -> pl.DataFrame | None:
+    """Pairs, or flat records with the same keys, a column at a time."""
+    kinds = set(map(type, items))
+    keys: dict[str, Any]
+    if kinds == {tuple} and set(map(len, items)) == {2}:
+        keys = {"account": 0, "text": 1}
+    elif kinds == {dict} and len(set(map(tuple, items))) == 1:
+        keys = records.flat_keys(items[0])
+    else:
+        return None
+    columns = {role: list(map(itemgetter(key), items)) for role, key in keys.items()}
+    lines = np.arange(first, first + len(items))
+    lengths = None
+    if keys and set(map(type, columns["text"])) == {list} and all(columns["text"]):
+        lengths = list(map(len, columns["text"]))
+        columns = {"account": columns["account"], "text": list(chain(*columns["text"]))}
+    if not keys or any(not set(map(type, cells)) <= _SCALARS for cells in columns.values()):
+        return None
+    texts = text_series(columns.pop("text"))
+    frame = pl.DataFrame({**{role: text_series(v) for role, v in columns.items()}, "line": lines})
+    if lengths:
+        frame = frame[np.repeat(lines - first, lengths)]
+    return frame.with_columns(text=texts)
+
+
+def _read_each(items: list[Any], name: str, records: Records, first: int) -> pl.DataFrame:
+    posts: list[Post] = []
+    numbers: list[int] = []
+    for number, item in enumerate(items, first):
+        try:
+            posts += _posts_of(item, records)
+        except InputError as problem:
+            raise InputError(f"{name}, item {number}: {problem}") from None
+        numbers += [number] * (len(posts) - len(numbers))
+    return posts_frame(posts, numbers)
 
 
 def _posts_of(item: Any, records: Records) -> Iterable[Post]:
@@ -119,7 +156,7 @@ def _posts_of(item: Any, records: Records) -> Iterable[Post]:
         return records.posts(item._asdict())
     if not isinstance(item, tuple | list) or len(item) != 2 or isinstance(item[0], dict):
         return records.posts(item)
-    account, posts = "" if item[0] is None else item[0], item[1]
+    account, posts = "" if item[0] is None or item[0] != item[0] else item[0], item[1]
     if isinstance(posts, str) or posts is None:
         return [(account, None, posts)]
     is_many = isinstance(posts, Iterable) and not isinstance(posts, Mapping | bytes)

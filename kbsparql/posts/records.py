@@ -75,6 +75,17 @@ class Records:
             flat.update(_dotted(name, flat.pop(name)))
         return flat
 
+    def flat_keys(self, record: Mapping[str, Any]) -> dict[str, str]:
+        """The key of each role, if the record has an account and is flat. Otherwise nothing."""
+        header = tuple(self.flattened(record))
+        columns = self.columns(header, False)
+        if isinstance(columns, MissingColumn) or "account" not in columns or self.shape_of(record):
+            return {}
+        keys = {role: header[position] for role, position in columns.items()}
+        if any(key not in record or isinstance(record[key], float) for key in keys.values()):
+            return {}
+        return keys
+
     def _renamed(self, posts: list[Post], record: Mapping[str, Any], account: Any) -> list[Post]:
         post_id = None
         if self.renames and posts:
@@ -113,7 +124,9 @@ class Records:
         if account is not None:
             yield account, None, None
         for post in posts:
-            if post is not None:
+            if type(post) is str and account is not None:
+                yield account, None, post
+            elif post is not None and post == post:
                 yield from self.posts(str(post) if type(post) in (int, float) else post, account)
 
     def _inner_posts(

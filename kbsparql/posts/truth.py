@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any, Unpack
 
 import polars as pl
@@ -125,9 +125,14 @@ def _read(source: Any, reading: Reading) -> Iterator[Rows]:
 def _rows_in(file: File, content: Content, find: Finder, reading: Reading) -> Iterator[Rows]:
     match content:
         case Written("json", text):
-            for chunk in json_chunks(text):
-                records = ((number, chunk.parse(line, number)) for number, line in chunk.records())
-                yield from _record_rows(records, file.name, chunk.unit, reading)
+            chunks = json_chunks(text)
+            for first in islice(chunks, 1):
+                records = (
+                    (number, chunk.parse(line, number))
+                    for chunk in chain([first], chunks)
+                    for number, line in chunk.records()
+                )
+                yield from _record_rows(records, file.name, first.unit, reading)
         case Written("lines", text):
             yield from without_totals(_table_rows(text, find), "account", reading.progress)
         case Binary("workbook", data):

@@ -32,7 +32,9 @@ class Rows:
     def with_ids(self, column: str) -> Self:
         """Tidy a column of ids. An empty one, or one rounded by a spreadsheet, is refused."""
         ids = pl.col(column)
-        odd = ids.is_null() | ids.str.contains(r"^( |$|\d+[.,]\d)|[^ -~]") | ids.str.ends_with(" ")
+        odd = (
+            ids.is_null() | ids.str.contains(r"^([ {]|$|\d+[.,]\d)|[^ -~]") | ids.str.ends_with(" ")
+        )
         if not self.frame.select(odd.any()).item():
             return self
         tidy = ids.str.normalize("NFC").str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
@@ -41,6 +43,11 @@ class Rows:
         rows.refuse(
             is_rounded(ids),
             f"the {column} {{}} was stored as a number and lost digits. Export ids as text.",
+            column,
+        )
+        rows.refuse(
+            ids.str.contains(r"""^\{['"].*\}$"""),
+            f"the {column} is a whole record, {{}}. Give its id a column of its own.",
             column,
         )
         return rows

@@ -54,6 +54,10 @@ def test_numbers_as_ids_keep_every_digit(read, file):
         assert list(read(path)) == [str(number) for number in ids]
 
 
+def test_ids_that_became_floats_are_refused(read, file):
+    assert "lost digits" in read.error(file("p.jsonl", [{"user": 2.0**62, "text": "x"}]))
+
+
 def test_an_account_without_posts_keeps_its_row(read, file):
     records = [{"id": "a", "posts": []}, {"id": "b", "posts": None}, {"id": "c", "posts": ["x"]}]
     assert read(file("p.jsonl", records)) == {"a": [], "b": [], "c": ["x"]}

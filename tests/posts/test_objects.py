@@ -3,6 +3,8 @@ from collections import namedtuple
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 COLUMNS = {"User": ["007", "b", "007", "c"], "Text": ["one", "two", "three", None]}
 PAIRS = list(zip(*COLUMNS.values(), strict=True))
@@ -32,6 +34,12 @@ LISTS = {"id": list(EXPECTED), "posts": list(EXPECTED.values())}
 )
 def test_python_objects(read, make):
     assert list(read(make()).items()) == list(EXPECTED.items())
+
+
+@given(st.dictionaries(st.text("ab", min_size=1), st.lists(st.text("xé"), max_size=3)))
+def test_columns_and_single_items_are_read_alike(read, accounts):
+    assert read(accounts) == read({k: tuple(v) for k, v in accounts.items()}) == accounts
+    assert read([{"id": key, "posts": posts} for key, posts in accounts.items()]) == accounts
 
 
 def test_one_record(read):

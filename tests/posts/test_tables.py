@@ -60,6 +60,7 @@ def test_a_stray_quote_in_csv_is_text(read, file):
         ("b,one, two", "expected 2 cells and found 3"),
         ("the rest of a post", "expected 2 cells and found 1"),
         ('b,"open', "a quote is not closed"),
+        ("{'id': 1},x", "a whole record"),
         (",x", "the account is empty"),
         ("1.23457E+18,x", "lost digits"),
     ],

@@ -32,6 +32,11 @@ def test_truth_files(file, content):
     assert read_truth(file("truth", content)).rows() == EXPECTED
 
 
+def test_accounts_with_no_coordinates_may_fill_whole_blocks(file, small_blocks):
+    records = [{"id": "c", "posts": []}] * 20 + [{"id": "007", "lat": 42.5, "lon": -71.25}]
+    assert read_truth(file("truth", records)).rows() == EXPECTED[:1]
+
+
 def test_python_objects():
     frame = pd.DataFrame(EXPECTED, columns=["id", "lat", "lon"])
     for source in (EXPECTED, {a: point for a, *point in EXPECTED}, frame, frame.to_dict("records")):
