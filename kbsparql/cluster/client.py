@@ -31,6 +31,8 @@ _WORKER_SECONDS = 60
 _READ_BYTES = 64 << 20
 _SHARE_POSTS = 1_000_000
 _TASKS_PER_THREAD = 4
+_MOST_PARTS = 256
+"""Each group of files sends a piece to each share, and the scheduler must track them all."""
 
 
 def predict_on_cluster(
@@ -126,8 +128,7 @@ def _read_there(client: Any, files: Files, reading: Reading, threads: int) -> It
     total = int(roster.counts.sum())
     if not total:
         raise no_posts(files)
-    size = min(max(total // (_TASKS_PER_THREAD * threads), BATCH_POSTS), _SHARE_POSTS)
-    cuts = roster.cuts(size)
+    cuts = roster.cuts(max(_part_size(total, threads, _SHARE_POSTS), BATCH_POSTS))
     pieces: defaultdict[int, list[Any]] = defaultdict(list)
     while reads:
         shares = np.searchsorted(cuts, ranks.pop(0), side="right") - 1
@@ -147,11 +148,16 @@ def _read_there(client: Any, files: Files, reading: Reading, threads: int) -> It
 def _groups(files: Files, threads: int) -> list[list[File]]:
     """Neighbouring files, enough of them together to be worth a task."""
     sizes = np.array([file.size for file in files])
-    worth = min(int(sizes.sum()) // (_TASKS_PER_THREAD * threads) + 1, _READ_BYTES)
+    worth = _part_size(int(sizes.sum()), threads, _READ_BYTES)
     groups = defaultdict(list)
     for file, number in zip(files, (np.cumsum(sizes) - sizes) // worth, strict=True):
         groups[number].append(file)
     return list(groups.values())
+
+
+def _part_size(total: int, threads: int, usual: int) -> int:
+    """Small enough to keep every thread busy, unless the parts would be too many."""
+    return max(min(total // (_TASKS_PER_THREAD * threads), usual), total // _MOST_PARTS) + 1
 
 
 def _pass_on(report: Report, reading: Reading) -> None:

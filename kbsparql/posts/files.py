@@ -7,7 +7,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
@@ -35,11 +35,8 @@ _ABOUT = re.compile(r"(?i)(readme|licen[cs]e)\b")
 
 # A personal export also holds messages, likes and more. Only the files of own posts are read.
 _TWEETS = r"(tweets?|community-tweet)(-part\d+)?\.js"
-_EXPORTS = {
-    _TWEETS: _TWEETS,
-    r"outbox\.json": r"outbox\.json",
-    r"(comment|post)_headers\.csv": r"(posts|comments)\.csv",
-}
+_REDDIT = r"(posts|comments)\.csv"
+_EXPORTS = (_TWEETS, r"outbox\.json", _REDDIT)
 _COMPANIONS = ("account.js", "note-tweet.js", "statistics.csv")
 
 
@@ -76,7 +73,10 @@ def list_files(paths: Iterable[str | os.PathLike[str]], progress: Progress) -> l
         elif os.path.exists(path):  # noqa: PTH110
             beside = [path.with_name(name) for name in _COMPANIONS]
             companions = {each.name: _disk_file(each) for each in beside if each.is_file()}
-            files.append(replace(_disk_file(path), beside=companions))
+            file = replace(_disk_file(path), beside=companions)
+            if file.path and _export_of(file) == _REDDIT:
+                file = replace(file, owner=file.path.parent.name)
+            files.append(file)
         else:
             raise InputError(
                 f"There is no file {given[:200]!r}. Check the path, or pass a post as --text."
@@ -85,9 +85,18 @@ def list_files(paths: Iterable[str | os.PathLike[str]], progress: Progress) -> l
     for file in files:
         once.setdefault(file.path.resolve() if file.path else file.name, file)
     files = list(once.values())
-    owners = Counter(file.owner for file in files)
+    return _with_distinct_owners(files)
+
+
+def _with_distinct_owners(files: list[File]) -> list[File]:
+    """Files of one name in different folders are different accounts."""
+    folders = defaultdict(set)
+    for file in files:
+        folders[file.owner].add(Path(file.name).parent)
     return [
-        replace(file, owner=_split(file.name)[0]) if owners[file.owner] > 1 else file
+        replace(file, owner=str(Path(file.name).parent / file.owner.rpartition("/")[2]))
+        if len(folders[file.owner]) > 1
+        else file
         for file in files
     ]
 
@@ -162,15 +171,26 @@ def _walk(folder: Path) -> Iterator[tuple[str, File]]:
         yield relative, _disk_file(path, relative)
 
 
+def _export_of(file: File) -> str | None:
+    """If the file marks a personal export, the pattern of that export's files of posts."""
+    name = Path(file.name).name
+    wanted = next((each for each in _EXPORTS if re.fullmatch(each, name)), None)
+    if wanted == _REDDIT:
+        with file.open() as stream:
+            return wanted if b"id,permalink,date,ip," in stream.readline(200) else None
+    return wanted
+
+
 def _chosen(container: str, files: dict[str, File], progress: Progress) -> list[File]:
     """Of a folder's or an archive's files, by relative name, those that may hold posts."""
     files = {name: file for name, file in files.items() if not _CLUTTER.search(name)}
     exports: dict[PurePosixPath, str] = {}
-    for path in map(PurePosixPath, files):
-        for mark, wanted in _EXPORTS.items():
-            if re.fullmatch(mark, path.name):
-                is_data = wanted == _TWEETS and path.parent.name == "data"
-                exports[path.parent.parent if is_data else path.parent] = wanted
+    for name, file in files.items():
+        if wanted := _export_of(file):
+            folder = PurePosixPath(name).parent
+            exports[folder.parent if wanted == _TWEETS and folder.name == "data" else folder] = (
+                wanted
+            )
     chosen, skipped = [], []
     for name, file in files.items():
         path = PurePosixPath(name)

@@ -81,7 +81,7 @@ def _as_benchmark(text: Text) -> Iterator[Rows] | None:
     layout = headerless_layout(text, _BENCHMARK)
     if layout and layout.separator == "\t" and not text.head.lstrip().startswith(b'"'):
         return _read_benchmark(text, layout.skip)
-    return layout and read_delimited(text, layout)
+    return read_delimited(text, layout) if layout else None
 
 
 def _numbered_lines(text: Text, data: Iterator[bytes], line: int = 1) -> Iterator[pl.DataFrame]:

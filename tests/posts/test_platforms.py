@@ -191,9 +191,10 @@ def test_reddit_export(read, file):
     start = "id,permalink,date,ip,subreddit,gildings"
     members = {
         "comments.csv": f"{start},link,parent,body,media\nc,u,d,,x,0,l,p,reply,\n",
-        "comment_headers.csv": f"{start},link,parent\n",
         "messages.csv": "id,from,body\nm,bo,private\n",
         "posts.csv": f"{start},title,url,body\np,u,d,,x,0,Title,l,\n",
         "statistics.csv": "statistic,value\naccount name,ann\n",
     }
     assert read(file("export.zip", zipped(members))) == {"ann": ["reply", "Title"]}
+    paths = [file(f"mine/{name}", members[name]) for name in ("comments.csv", "posts.csv")]
+    assert read(paths) == read("mine") == {"mine": ["reply", "Title"]}
