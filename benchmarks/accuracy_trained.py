@@ -3,13 +3,13 @@
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import KFold
 
 from kbsparql.geo import NEAR_MILES, miles
 
 FOLDS = 5
-SETTINGS = [(regions, strength) for regions in (32, 96) for strength in (10, 100)]
+SETTINGS = [(regions, alpha) for regions in (32, 128) for alpha in (1e-4, 1e-5)]
 
 
 def cross_validated_errors(accounts):
@@ -20,11 +20,13 @@ def cross_validated_errors(accounts):
     for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(texts):
         words = TfidfVectorizer(min_df=3, sublinear_tf=True, dtype=np.float32)
         seen, unseen = words.fit_transform(texts[train]), words.transform(texts[test])
-        for row, (regions, strength) in enumerate(SETTINGS):
+        for row, (regions, alpha) in enumerate(SETTINGS):
             region = KMeans(min(regions, len(train) // 3), random_state=0).fit_predict(
                 points[train]
             )
-            model = LogisticRegression(C=strength, max_iter=60).fit(seen, region)
+            model = SGDClassifier(
+                "log_loss", alpha=alpha, max_iter=15, tol=None, random_state=0
+            ).fit(seen, region)
             centres = {
                 each: np.median(points[train][region == each], axis=0) for each in set(region)
             }

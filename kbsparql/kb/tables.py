@@ -153,7 +153,7 @@ def read_table(store: Store, table: Table) -> pl.DataFrame:
     def values(predicate: str) -> pl.DataFrame:
         return select(store, "property-values", property=predicate)
 
-    frame = values(RDF + "type").filter(pl.col("value") == table.rdf_class).select("iri")
+    frame = select(store, "property-values", property=RDF + "type", value=table.rdf_class)
     for column, (predicate, kind) in table.columns.items():
         cells = (
             values(predicate)

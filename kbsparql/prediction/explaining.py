@@ -63,7 +63,7 @@ def explain(
     # Negative PMI terms can cancel out, and a score of 0 is then shared evenly.
     share = (
         pl.when(pl.col("total") != 0)
-        .then(pl.col("score") / pl.col("total"))
+        .then((pl.col("score") / pl.col("total")).round_sig_figs(12))
         .otherwise(1 / pl.len().over("account", "city"))
     )
     terms = terms.hstack(index.entities[terms["entity"]]).select(
