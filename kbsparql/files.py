@@ -7,28 +7,34 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
-
-import platformdirs
+from typing import TYPE_CHECKING, BinaryIO
 
 from kbsparql.errors import InputError
+
+if TYPE_CHECKING:
+    import platformdirs
 
 __all__ = ["cache_folder", "default_kb_folder", "naming_write_failures", "sync", "whole_file"]
 
 
 def default_kb_folder() -> Path:
     """The knowledge base that commands use when they are given none."""
-    home = os.environ.get("KBSPARQL_HOME")
-    data = Path(home).expanduser() if home else platformdirs.user_data_path("kbsparql", False)
-    return data / "kb"
+    return (_home() or _system_folders().user_data_path) / "kb"
 
 
 def cache_folder() -> Path:
     """Downloads and the starter knowledge base: everything here can be made again."""
-    home = os.environ.get("KBSPARQL_HOME")
-    if home:
-        return Path(home).expanduser() / "cache"
-    return platformdirs.user_cache_path("kbsparql", False)
+    return home / "cache" if (home := _home()) else _system_folders().user_cache_path
+
+
+def _home() -> Path | None:
+    return Path(home).expanduser() if (home := os.environ.get("KBSPARQL_HOME")) else None
+
+
+def _system_folders() -> "platformdirs.PlatformDirsABC":
+    import platformdirs  # a run with --kb is spared its 30 ms
+
+    return platformdirs.PlatformDirs("kbsparql", appauthor=False)
 
 
 def sync(path: Path) -> None:

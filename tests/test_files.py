@@ -2,6 +2,7 @@ import os
 import stat
 import threading
 
+import platformdirs
 import pytest
 
 from kbsparql.errors import InputError
@@ -10,6 +11,12 @@ from kbsparql.files import cache_folder, default_kb_folder, whole_file
 
 def test_the_home_setting_moves_data_and_cache(home):
     assert (default_kb_folder(), cache_folder()) == (home / "kb", home / "cache")
+
+
+def test_without_the_setting_the_systems_folders_are_used(monkeypatch):
+    monkeypatch.delenv("KBSPARQL_HOME")
+    assert default_kb_folder() == platformdirs.user_data_path("kbsparql", False) / "kb"
+    assert cache_folder() == platformdirs.user_cache_path("kbsparql", False)
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -24,7 +24,8 @@ def entities(
     """A city's `top` local entities by `measure`, or with 0 all of them, with every measure.
 
     `city` is a name, "Name, State" or an IRI. Under one of the paper's measures the entities are
-    the paper's: the city and what its page links to. `evidence` knows more.
+    the paper's: the city and what its page links to. `evidence` knows more. Of equals, those with
+    the higher `lift` come first.
     """
     with opened(kb, progress) as base:
         measure = base.measure(measure)
@@ -54,7 +55,8 @@ def city_graph(
 
 def _annotations(kb: KnowledgeBase, city: str, measure: str) -> pl.DataFrame:
     found = select(kb.store, "entities", place=city).with_columns(
-        pl.col(MEASURES).cast(pl.Float64), pl.col("shared_links", "co_links").cast(pl.Int64)
+        pl.col(*MEASURES, "lift").cast(pl.Float64),
+        pl.col("shared_links", "co_links").cast(pl.Int64),
     )
     return found if measure == EVIDENCE else found.drop_nulls("baseline")
 
@@ -62,5 +64,7 @@ def _annotations(kb: KnowledgeBase, city: str, measure: str) -> pl.DataFrame:
 def _ranked(found: pl.DataFrame, measure: str, top: int) -> pl.DataFrame:
     if top < 0:
         raise InputError("--top must be 1 or more, or 0 for all.")
-    ranked = found.sort(measure, "entity", descending=[True, False], nulls_last=True)
+    ranked = found.sort(
+        measure, "lift", "co_links", "entity", descending=[True, True, True, False], nulls_last=True
+    )
     return ranked.head(top) if top else ranked

@@ -8,7 +8,7 @@ import typer
 
 from kbsparql.cli.common import KbOption, TerminalProgress
 from kbsparql.cli.rows import print_csv, print_table
-from kbsparql.measures import EVIDENCE, MEASURES
+from kbsparql.measures import EVIDENCE, MEASURES, PAPER_MEASURES
 
 _TABLE_ROWS = 20
 
@@ -47,7 +47,8 @@ def entities(
         return
     found = entities(name, measure=measure, top=top, kb=kb, progress=progress)
     if format == "table":
-        print_table(("entity", *MEASURES), found.select("name", *MEASURES).iter_rows())
+        shown = found.select("name", EVIDENCE, "lift", *PAPER_MEASURES)
+        print_table(("entity", *shown.columns[1:]), shown.iter_rows())
     elif format == "csv":
         print_csv(found.columns, found.iter_rows())
     else:

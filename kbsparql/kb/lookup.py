@@ -1,6 +1,7 @@
 """Finding the city that someone typed."""
 
 import difflib
+from collections.abc import Iterator
 
 import polars as pl
 from pyoxigraph import NamedNode
@@ -47,8 +48,9 @@ def find_city(kb: KnowledgeBase, typed: str) -> str:
     raise InputError(f"This knowledge base has no city {typed!r}. {_advice(text, cities)}")
 
 
-def _spellings(kb: KnowledgeBase, cities: pl.DataFrame) -> list[list[pl.Series]]:
+def _spellings(kb: KnowledgeBase, cities: pl.DataFrame) -> Iterator[list[pl.Series]]:
     """The cities' exact names, and then their looser ones."""
+    yield [titles_of(cities["iri"])]
     regions = {
         region: next(iter(values(kb.store, RDFS + "label", NamedNode(region))), None)
         for region in cities["region"].drop_nulls().unique()
@@ -59,8 +61,14 @@ def _spellings(kb: KnowledgeBase, cities: pl.DataFrame) -> list[list[pl.Series]]
         pl.col("region").str.extract(r"region:\w+-(\w+)$"),
         pl.col("region").str.extract(r"region:(\w+)-"),
     ]
-    within = [cities.select(bare + " " + home).to_series() for home in homes]
-    return [[titles_of(cities["iri"])], [cities["name"], cities.select(bare).to_series(), *within]]
+
+    def alone_and_within(name: pl.Expr) -> list[pl.Series]:
+        return [
+            cities.select(text).to_series() for text in (name, *(name + " " + h for h in homes))
+        ]
+
+    yield [cities["name"], *alone_and_within(bare)]
+    yield alone_and_within(bare.str.strip_suffix(" City"))
 
 
 def _list(cities: pl.DataFrame) -> str:

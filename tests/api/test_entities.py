@@ -38,6 +38,7 @@ def test_a_city_is_found_as_people_type_it(tiny_kb, typed, title):
 def test_towns_with_no_page_are_found_too(starter):
     assert find_city(starter, "Saint Albans, WV") == find_city(starter, "st. albans west virginia")
     assert find_city(starter, "Canon City") == find_city(starter, "Cañon City, CO")
+    assert find_city(starter, "New York, NY") == find_city(starter, "New York City")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,13 @@ def test_the_papers_entities_come_sorted_with_every_measure(cli, tiny_kb):
     # Of Fenway Park's four links, Boston has two as well.
     assert (rows["Fenway_Park"]["tversky"], rows["Fenway_Park"]["jaccard"]) == (2 / 4, 2 / 8)
     assert set(MEASURES) < set(rows["Fenway_Park"])
+
+
+def test_of_equal_evidence_the_more_telling_entity_comes_first(tiny_kb):
+    rows = kbsparql.entities("Boston", kb=tiny_kb).drop_nulls("evidence")
+    ranks = rows.select("evidence", "lift").rows()
+    assert ranks == sorted(ranks, reverse=True)
+    assert rows["evidence"].n_unique() < len(set(ranks))
 
 
 def test_table_and_csv_show_the_same_rows(cli, tiny_kb):
