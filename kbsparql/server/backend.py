@@ -1,7 +1,6 @@
 """The knowledge base being served, and its replacement when a load or a save changes it."""
 
 import asyncio
-import math
 import os
 from contextlib import ExitStack
 
@@ -52,7 +51,7 @@ class Edition:
         async with self._counting:
             if self._counts is None:
                 job = {"text": query_text("void"), "accept": "application/sparql-results+json"}
-                self._counts = await self.queries.ask(job, seconds=math.inf)
+                self._counts = await self.queries.ask(job, timed=False)
         return self._counts.body
 
     async def close(self) -> None:

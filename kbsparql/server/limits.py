@@ -17,8 +17,9 @@ CONNECTIONS = 512
 QUERIES_IN_HAND = 256
 LONG_QUERIES_IN_HAND = 64
 PREDICTIONS_IN_HAND = 64
-QUICK_SECONDS = 0.5
-"""A query that runs longer is a long one, and leaves its place to others."""
+QUICK_PROCESSOR_SECONDS = 0.25
+QUICK_SECONDS = 2.0
+"""A query that takes more of either is a long one, and leaves its place to others."""
 
 
 @dataclass(frozen=True)

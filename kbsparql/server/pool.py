@@ -6,14 +6,19 @@ start again: jobs only read, so that is harmless.
 """
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from kbsparql.server.jobs import Reply
-from kbsparql.server.limits import LONG_QUERIES_IN_HAND, QUICK_SECONDS, Limits, Refusal
+from kbsparql.server.limits import LONG_QUERIES_IN_HAND, Limits, Refusal
 from kbsparql.server.worker import Worker, WorkerDied
+
+Job = dict[str, Any]
+Signal = Callable[[], Awaitable[object]]
 
 _BUSY = "The server has too many requests waiting. Try again in a moment."
 _STOPPING = "The server is stopping."
@@ -26,7 +31,7 @@ class Pool:
         self, module: str, path: Path, limits: Limits, *, quick: int, long: int, in_hand: int
     ) -> None:
         self._module, self._path, self._limits = module, path, limits
-        self._size, self._most_in_hand = quick, in_hand
+        self._size, self._most_idle, self._most_in_hand = quick, quick + long, in_hand
         self._quick, self._long = asyncio.Semaphore(quick), asyncio.Semaphore(long)
         self._has_long_lane = long > 0
         self._workers: set[Worker] = set()
@@ -35,9 +40,9 @@ class Pool:
         self._closed = False
         self.in_hand = 0
 
-    async def warm(self, count: int | None = None) -> None:
+    async def warm(self) -> None:
         """Start workers before they are needed."""
-        self._idle += await asyncio.gather(*(self._start() for _ in range(count or self._size)))
+        self._idle += await asyncio.gather(*(self._start() for _ in range(self._size)))
 
     @contextmanager
     def admitted(self) -> Iterator[None]:
@@ -50,18 +55,13 @@ class Pool:
         finally:
             self.in_hand -= 1
 
-    async def ask(
-        self,
-        job: dict[str, Any],
-        abandoned: Callable[[], Awaitable[object]] | None = None,
-        seconds: float | None = None,
-    ) -> Reply:
+    async def ask(self, job: Job, abandoned: Signal | None = None, *, timed: bool = True) -> Reply:
         """A job's whole reply, or a `Refusal`. A long job ends early if `abandoned` returns."""
-        seconds = seconds or self._limits.seconds
+        limits = self._limits if timed else replace(self._limits, seconds=math.inf)
         try:
-            return await self._ask(job, abandoned, seconds, fresh=False)
+            return await self._ask(job, abandoned, limits, fresh=False)
         except WorkerDied:  # perhaps through no fault of this job
-            return await self._ask(job, abandoned, seconds, fresh=True)
+            return await self._ask(job, abandoned, limits, fresh=True)
 
     async def close(self) -> None:
         """End every worker. Jobs under way are refused."""
@@ -72,74 +72,43 @@ class Pool:
         if workers:
             await asyncio.wait([worker.exited for worker in workers], timeout=5)
 
-    async def _ask(
-        self,
-        job: dict[str, Any],
-        abandoned: Callable[[], Awaitable[object]] | None,
-        seconds: float,
-        *,
-        fresh: bool,
-    ) -> Reply:
-        patience = min(seconds, QUICK_SECONDS) if self._has_long_lane else seconds
-        worker = None
-        try:
+    async def _ask(self, job: Job, abandoned: Signal | None, limits: Limits, fresh: bool) -> Reply:
+        with ExitStack() as leases:
             async with self._quick:
-                worker = self._idle.pop() if self._idle and not fresh else await self._start()
-                worker.send(job)
-                if reply := await worker.reply(patience, self._limits.megabytes):
-                    return reply
-            if patience == seconds:
-                raise _timed_out(seconds)
-            slow, worker = worker, None
-            return await self._in_long_lane(slow, job, abandoned, seconds)
-        finally:
-            if worker is not None:
-                self._put_back(worker)
+                worker = await self._send(job, leases, fresh)
+                if not self._has_long_lane or await worker.is_quick(limits):
+                    return await worker.reply(limits)
+            if self._long_in_hand >= LONG_QUERIES_IN_HAND:
+                raise Refusal(503, _BUSY)
+            self._long_in_hand += 1
+            try:
+                return await _unless(abandoned, self._in_long_lane(worker, job, limits, leases))
+            finally:
+                self._long_in_hand -= 1
 
     async def _in_long_lane(
-        self,
-        worker: Worker,
-        job: dict[str, Any],
-        abandoned: Callable[[], Awaitable[object]] | None,
-        seconds: float,
+        self, worker: Worker, job: Job, limits: Limits, leases: ExitStack
     ) -> Reply:
-        async def finish() -> Reply:
-            nonlocal worker
-            if self._long.locked():
-                worker.kill()
-            try:
-                async with asyncio.timeout(seconds):
-                    await self._long.acquire()
-            except TimeoutError:
-                raise Refusal(503, _BUSY) from None
-            try:
-                if not worker.alive:
-                    worker = await self._start()
-                    worker.send(job)
-                if reply := await worker.reply(seconds, self._limits.megabytes):
-                    return reply
-                raise _timed_out(seconds)
-            finally:
-                self._long.release()
-
-        if self._long_in_hand >= LONG_QUERIES_IN_HAND:
+        if self._long.locked():
             worker.kill()
-            raise Refusal(503, _BUSY)
-        self._long_in_hand += 1
-        finishing = asyncio.ensure_future(finish())
-        tasks: list[asyncio.Future[Any]] = [finishing]
-        if abandoned is not None:
-            tasks.append(asyncio.ensure_future(abandoned()))
         try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            if not finishing.done():
-                raise Refusal(400, "The client left.")
-            return finishing.result()
+            async with asyncio.timeout(limits.seconds if limits.seconds < math.inf else None):
+                await self._long.acquire()
+        except TimeoutError:
+            raise Refusal(503, _BUSY) from None
+        try:
+            if not worker.alive:
+                worker = await self._send(job, leases, fresh=True)
+            return await worker.reply(limits)
         finally:
-            self._long_in_hand -= 1
-            for task in tasks:
-                task.cancel()
-            worker.kill()  # whatever memory the job took goes back to the system
+            self._long.release()
+
+    async def _send(self, job: Job, leases: ExitStack, fresh: bool) -> Worker:
+        """Give a job to a worker, which returns to the pool or ends when `leases` closes."""
+        worker = self._idle.pop() if self._idle and not fresh else await self._start()
+        leases.callback(self._put_back, worker)
+        worker.send(job)
+        return worker
 
     async def _start(self) -> Worker:
         if self._closed:
@@ -157,14 +126,21 @@ class Pool:
             raise
 
     def _put_back(self, worker: Worker) -> None:
-        usable = worker.idle and not worker.is_bloated(self._limits.megabytes)
-        if usable and len(self._idle) < self._size:
+        if worker.is_reusable(self._limits) and len(self._idle) < self._most_idle:
             self._idle.append(worker)
         else:
             worker.kill()
 
 
-def _timed_out(seconds: float) -> Refusal:
-    return Refusal(
-        504, f"Stopped at the time limit of {seconds:g} s. Ask for less, or raise --timeout."
-    )
+async def _unless(abandoned: Signal | None, reply: Awaitable[Reply]) -> Reply:
+    if abandoned is None:
+        return await reply
+    tasks = asyncio.ensure_future(reply), asyncio.ensure_future(abandoned())
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        if not tasks[0].done():
+            raise Refusal(400, "The client left.")
+        return tasks[0].result()
+    finally:
+        for task in tasks:
+            task.cancel()

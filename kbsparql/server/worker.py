@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from time import monotonic
 from typing import Any, Self
@@ -13,9 +14,9 @@ from typing import Any, Self
 import psutil
 
 from kbsparql.server.jobs import JOB_HEAD, REPLY_HEAD, Reply
-from kbsparql.server.limits import MEGABYTE, Refusal
+from kbsparql.server.limits import MEGABYTE, QUICK_PROCESSOR_SECONDS, QUICK_SECONDS, Limits, Refusal
 
-_WATCH_SECONDS = 0.02
+_WATCH_SECONDS = 0.05
 _START_SECONDS = 120.0
 
 
@@ -63,29 +64,59 @@ class Worker(asyncio.SubprocessProtocol):
         else:
             self._reply.set_result(WorkerDied())
 
-    async def reply(self, seconds: float, megabytes: int) -> Reply | None:
-        """The reply, or None if the job has run for `seconds` without one."""
+    async def reply(self, limits: Limits) -> Reply:
+        """The job's reply, or a `Refusal`."""
         while not self._reply.done():
-            left = self._sent_at + seconds - monotonic()
-            if left <= 0:
-                return None
-            await asyncio.wait([self._reply], timeout=min(left, _WATCH_SECONDS))
-            if not self._reply.done() and self._megabytes() > megabytes:
-                message = f"Stopped at the memory limit of {megabytes:,} MB."
-                self.kill(Refusal(507, f"{message} Ask for less, or raise --memory."))
+            await self._watch(limits)
         return self._result()
 
-    @property
-    def idle(self) -> bool:
-        return self.alive and self._reply.done()
+    async def is_quick(self, limits: Limits) -> bool:
+        """Wait until the job has ended, or has proved to be a long one.
 
-    def is_bloated(self, megabytes: int) -> bool:
-        """Whether the last job left so much memory in use that the next could be blamed for it."""
-        return monotonic() - self._sent_at > _WATCH_SECONDS and self._megabytes() > megabytes / 2
+        Processor time tells them apart best: on a busy machine, every job is slow by the clock.
+        """
+        await self._watch(limits)
+        if not self._reply.done():
+            enough = self._processor_seconds() + QUICK_PROCESSOR_SECONDS
+            while not self._reply.done():
+                if self._processor_seconds() >= enough or self._seconds() > QUICK_SECONDS:
+                    return False
+                await self._watch(limits)
+        return True
+
+    def is_reusable(self, limits: Limits) -> bool:
+        """Whether it is idle, and holds no memory that the next job could be blamed for."""
+        lean = self._seconds() < _WATCH_SECONDS or self._megabytes() < limits.megabytes / 2
+        return self.alive and self._reply.done() and lean
+
+    async def _watch(self, limits: Limits) -> None:
+        """Wait a moment for the reply, and end a job that has passed a limit."""
+        moment = max(min(limits.seconds - self._seconds(), _WATCH_SECONDS), 0)
+        await asyncio.wait([self._reply], timeout=moment)
+        if self._reply.done():
+            return
+        if self._seconds() >= limits.seconds:
+            message = f"Stopped at the time limit of {limits.seconds:g} s."
+            self.kill(Refusal(504, f"{message} Ask for less, or raise --timeout."))
+        elif self._megabytes() > limits.megabytes:
+            message = f"Stopped at the memory limit of {limits.megabytes:,} MB."
+            self.kill(Refusal(507, f"{message} Ask for less, or raise --memory."))
+
+    @cached_property
+    def _process(self) -> psutil.Process:
+        return psutil.Process(self._transport.get_pid())
+
+    def _seconds(self) -> float:
+        return monotonic() - self._sent_at
+
+    def _processor_seconds(self) -> float:
+        with suppress(psutil.Error):
+            return float(sum(self._process.cpu_times()[:2]))
+        return 0.0
 
     def _megabytes(self) -> float:
         with suppress(psutil.Error):
-            return float(psutil.Process(self._transport.get_pid()).memory_info().rss / MEGABYTE)
+            return float(self._process.memory_info().rss / MEGABYTE)
         return 0.0
 
     def kill(self, reason: Refusal | None = None) -> None:

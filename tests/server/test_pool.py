@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -72,7 +73,8 @@ def test_dead_workers_are_replaced(start, plain_kb):
 
 
 def test_long_jobs_that_had_to_wait_give_their_own_results(plain_kb, monkeypatch):
-    monkeypatch.setattr("kbsparql.server.pool.QUICK_SECONDS", 0.001)
+    monkeypatch.setattr("kbsparql.server.worker.QUICK_SECONDS", 0)
+    monkeypatch.setattr("kbsparql.server.worker._WATCH_SECONDS", 0.001)
 
     async def counts(store_path):
         pool = Pool(
@@ -86,6 +88,20 @@ def test_long_jobs_that_had_to_wait_give_their_own_results(plain_kb, monkeypatch
 
     with kbsparql.open(plain_kb) as kb:
         assert asyncio.run(counts(kb.store_path)) == list(range(50_000, 50_005))
+
+
+def test_a_quick_query_on_a_busy_machine_costs_no_worker(start, plain_kb):
+    server = start("--kb", plain_kb)
+    workers = server.workers()
+    with ThreadPoolExecutor(8) as threads:
+        for worker in workers:
+            worker.suspend()
+        replies = [threads.submit(server.query, "ASK {}") for _ in range(8)]
+        time.sleep(0.7)
+        for worker in workers:
+            worker.resume()
+    assert [reply.result().status_code for reply in replies] == [200] * 8
+    assert server.workers() == workers
 
 
 def test_a_full_queue_refuses_at_once(tmp_path):

@@ -74,12 +74,13 @@ export class CityMap {
     this.#draw();
   }
 
-  /** All the cities with room around them, or when zoomed in, the chosen one in the middle. */
+  /** The likely cities with room around them, or when zoomed in, the chosen one in the middle. */
   #frame() {
     if (!this.#cities.length) return WORLD;
     const span = (values) => [Math.min(...values), Math.max(...values)];
-    const [left, right] = span(this.#cities.map((city) => city.lon));
-    const [top, bottom] = span(this.#cities.map((city) => south(city.lat)));
+    const likely = this.#cities.filter((c, rank) => rank === this.#chosen || (c.confidence ?? 1) >= 0.01);
+    const [left, right] = span(likely.map((city) => city.lon));
+    const [top, bottom] = span(likely.map((city) => south(city.lat)));
     const city = this.#cities[this.#chosen];
     return {
       x: this.#zoom > 1 ? city.lon : (left + right) / 2,
