@@ -12,7 +12,8 @@ from typing import IO, Literal
 import polars as pl
 
 from kbsparql.errors import InputError
-from kbsparql.posts.files import JSON_SUFFIXES, File, archived_files
+from kbsparql.posts.archives import archived_files
+from kbsparql.posts.files import JSON_SUFFIXES, File
 from kbsparql.posts.options import Reading
 from kbsparql.progress import Advance
 from kbsparql.tabular.text import Text
@@ -78,10 +79,8 @@ def contents(
             elif head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:262] == b"ustar":
                 if depth == _NESTED_ARCHIVES:
                     raise InputError(f"{file.name} is too deep in archives. Unpack them first.")
-                with (
-                    _seekable(file, stream, head) as whole,
-                    archived_files(whole, file, reading.progress) as members,
-                ):
+                with _seekable(file, stream, head) as whole:
+                    members = archived_files(whole, file, reading.progress)
                     yield from contents(members, reading, lambda amount: None, depth + 1)
             else:
                 text = Text(stream, file.name, reading.encoding, meter.update)

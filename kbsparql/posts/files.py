@@ -1,15 +1,12 @@
-"""The files that paths, folders and archives hold."""
+"""The files that paths and folders hold, and which of them are posts."""
 
 import io
 import os
 import re
 import sys
-import tarfile
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -54,7 +51,7 @@ class File:
 
     @property
     def suffix(self) -> str:
-        return _split(self.name)[1]
+        return split_name(self.name)[1]
 
     @property
     def size(self) -> int:
@@ -69,7 +66,7 @@ def list_files(paths: Iterable[str | os.PathLike[str]], progress: Progress) -> l
         if given == "-":
             files.append(stream_file("standard input", "stdin", lambda: sys.stdin.buffer))
         elif os.path.isdir(path):  # noqa: PTH112 (a post mistaken for a path may be too long)
-            files += _chosen(str(path), dict(_walk(path)), progress)
+            files += files_of_posts(str(path), dict(_walk(path)), progress)
         elif os.path.exists(path):  # noqa: PTH110
             beside = [path.with_name(name) for name in _COMPANIONS]
             companions = {each.name: _disk_file(each) for each in beside if each.is_file()}
@@ -104,7 +101,7 @@ def _with_distinct_owners(files: list[File]) -> list[File]:
 def open_file(stream: Any) -> File:
     """A binary file that the caller opened, named by its `name` if it has one."""
     name = stream.name if isinstance(getattr(stream, "name", None), str) else "posts"
-    return stream_file(name, _split(Path(name).name)[0] or "posts", lambda: _Borrowed(stream))
+    return stream_file(name, split_name(Path(name).name)[0] or "posts", lambda: _Borrowed(stream))
 
 
 class _Borrowed(io.BufferedReader):
@@ -117,46 +114,17 @@ def stream_file(name: str, owner: str, stream: Callable[[], IO[bytes] | None]) -
     return File(name, owner, lambda: unpacked(stream() or io.BytesIO(), name))
 
 
-@contextmanager
-def archived_files(stream: IO[bytes], archive: File, progress: Progress) -> Iterator[list[File]]:
-    """The files to read in a zip or tar archive. Nothing is unpacked to disk."""
-
-    def chosen(members: Mapping[str, Callable[[], IO[bytes] | None]]) -> list[File]:
-        files = {
-            name: stream_file(f"{archive.name}/{name}", f"{archive.owner}/{_split(name)[0]}", read)
-            for member, read in sorted(members.items())
-            if (name := member.removeprefix("./"))
-        }
-        return _chosen(archive.name, files, progress)
-
-    try:
-        if stream.read(2) == b"PK":
-            with zipfile.ZipFile(stream) as zipped:
-                entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
-                if any(entry.flag_bits & 1 for entry in entries):
-                    raise InputError(f"{archive.name} needs a password. Unpack it first.")
-                yield chosen({entry.filename: partial(zipped.open, entry) for entry in entries})
-        else:
-            stream.seek(0)
-            with tarfile.open(fileobj=stream, mode="r:") as tar:
-                yield chosen({m.name: partial(tar.extractfile, m) for m in tar if m.isfile()})
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, NotImplementedError) as error:
-        raise InputError(
-            f"{archive.name} cannot be unpacked ({error}). Download it again, or unpack it first."
-        ) from None
-
-
-def _split(name: str) -> tuple[str, str]:
+def split_name(name: str) -> tuple[str, str]:
     """A name without its extensions, and the one that tells the format, in lower case."""
     suffix = PurePosixPath(name).suffix
     stem = name.removesuffix(suffix)
     if suffix.lower() in SUFFIXES:
-        return _split(stem)
+        return split_name(stem)
     return (stem, suffix.lower()) if re.fullmatch(r"\.[A-Za-z]\w*", suffix) else (name, "")
 
 
 def _disk_file(path: Path, owner: str | None = None) -> File:
-    owner = os.fsencode(_split(owner or path.name)[0]).decode(errors="replace")
+    owner = os.fsencode(split_name(owner or path.name)[0]).decode(errors="replace")
     name, path = str(path), path.absolute()
     return File(name, owner, partial(open_unpacked, path), path if path.is_file() else None)
 
@@ -181,7 +149,7 @@ def _export_of(file: File) -> str | None:
     return wanted
 
 
-def _chosen(container: str, files: dict[str, File], progress: Progress) -> list[File]:
+def files_of_posts(container: str, files: dict[str, File], progress: Progress) -> list[File]:
     """Of a folder's or an archive's files, by relative name, those that may hold posts."""
     files = {name: file for name, file in files.items() if not _CLUTTER.search(name)}
     exports: dict[PurePosixPath, str] = {}
@@ -198,7 +166,7 @@ def _chosen(container: str, files: dict[str, File], progress: Progress) -> list[
             if re.fullmatch(exports[root], path.name):
                 beside = {each: files.get(str(path.with_name(each))) for each in _COMPANIONS}
                 companions = {each: other for each, other in beside.items() if other}
-                owner = _split(str(PurePosixPath(container, root)))[0]
+                owner = split_name(str(PurePosixPath(container, root)))[0]
                 chosen.append(replace(file, owner=owner, beside=companions))
         elif file.suffix in _READABLE and not _ABOUT.match(path.name):
             chosen.append(file)

@@ -54,6 +54,12 @@ def test_a_truncated_file_is_refused(read, file, pack):
     assert "posts" in read.error(file("posts", pack(CSV + b"b,y\n" * 100)[:-12]))
 
 
+@pytest.mark.parametrize(("old", "new"), [(b"a,x", b"b,y"), (b"inner", b"other")])
+def test_a_damaged_member_is_refused(read, file, old, new):
+    damaged = zipped(CSV).replace(old, new, 1)
+    assert "p.zip cannot be unpacked" in read.error(file("p.zip", damaged))
+
+
 def test_a_folder_is_read_in_order_and_says_what_it_skips(read, file):
     file("in/b/part-0", [{"user": "b", "text": "y"}, {"user": "a", "text": "z"}])
     file("in/a.CSV.gz", gzip.compress(CSV))
