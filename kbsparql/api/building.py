@@ -5,8 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from polars.exceptions import InvalidOperationError
 from pyoxigraph import Store
 
+from kbsparql.errors import SourceError
 from kbsparql.kb.about import About, write_about
 from kbsparql.kb.accounts import restore
 from kbsparql.kb.build import build
@@ -70,8 +72,13 @@ def import_generation(generation: Generation, export: Path, progress: Progress) 
     """Read an export back, and commit it."""
     store = Store(generation.store_path)
     imported = read_export(export, store, progress)
-    with progress.step("Reading the tables"):
-        tables = Tables.read(store)
+    try:
+        with progress.step("Reading the tables"):
+            tables = Tables.read(store)
+    except InvalidOperationError as error:
+        raise SourceError(
+            f"{export.name} has text where a number belongs. Check it against ontology/shapes.ttl."
+        ) from error
     _finish(generation, store, tables, progress)
     del store
     if imported.profiles:

@@ -84,7 +84,8 @@ def _checked(choice: Choice) -> Choice:
     if (choice.min_population or 0) < 0:
         raise InputError("--min-population must be 0 or more.")
     for file in choice.city_files:
-        read_city_list(file)
+        if not file.is_fifo():  # a pipe can be read only once
+            read_city_list(file)
     codes = sorted({country_code(name) for name in choice.countries})
     if choice.city_files and not codes and choice.min_population is None:
         return choice

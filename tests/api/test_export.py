@@ -123,6 +123,12 @@ def test_an_export_of_a_newer_format_is_refused(export, tmp_path, cli):
     assert "Upgrade kbsparql" in cli("load", file, "--kb", tmp_path / "copy").error
 
 
+def test_an_export_with_a_spoilt_number_is_refused(export, tmp_path, cli):
+    file = export("kb.nt")
+    file.write_text(file.read_text().replace('#tversky> "1"', '#tversky> "one"'))
+    assert "where a number belongs" in cli("load", file, "--kb", tmp_path / "copy").error
+
+
 def test_an_export_is_loaded_alone(export, tiny_dump, tmp_path, cli):
     file = export("kb.ttl")
     for extra in ([tiny_dump], ["--country", "GB"], ["--beta", "2"]):

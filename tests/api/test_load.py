@@ -35,6 +35,15 @@ def test_status_tells_sources_counts_and_completeness(cli, tiny_dump, tiny_citie
     assert rows[DBR + "Fenway_Park"]["tversky"] == pytest.approx(2 / (2 + 0.5 * 4 + 0.25 * 2))
 
 
+def test_a_city_list_can_come_through_a_pipe(cli, tiny_dump):
+    reader, writer = os.pipe()
+    os.write(writer, b"title,lat,lon,population\nDublin,53.33,-6.25,1000000\n")
+    os.close(writer)
+    run = cli("load", tiny_dump, "--cities", f"/dev/fd/{reader}")
+    os.close(reader)
+    assert "Loaded 1 cit" in run.err
+
+
 def test_countries_repeat_and_are_recorded(cli, tiny_dump):
     countries = ("--country", "uk", "--country", "IE", "--min-population", 1_000_000)
     assert cli("load", tiny_dump, *countries).code == 0

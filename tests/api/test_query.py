@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from io import BytesIO
 
 import psutil
@@ -83,26 +84,28 @@ def test_a_mistake_gets_one_line(query, arguments, code, message):
     assert message in run.error
 
 
+@contextmanager
 def start(kb, text):
     command = [sys.executable, "-m", "kbsparql", "query", text, "--format", "tsv", "--kb", kb]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def test_a_closed_pipe_ends_quietly(tiny_kb):
     with start(tiny_kb, ENDLESS) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        assert (process.wait(timeout=60), process.stderr.read()) == (141, b"")
 
 
 def test_ctrl_c_stops_a_query_that_is_deep_in_oxigraph(tiny_kb):
     with start(tiny_kb, ENDLESS.replace("*", "(COUNT(*) AS ?n)")) as process:
-        try:
-            watched, deadline = psutil.Process(process.pid), time.monotonic() + 60
-            while watched.cpu_times().user < 1.5 and time.monotonic() < deadline:
-                time.sleep(0.05)
-            process.send_signal(signal.SIGINT)
-            assert process.communicate(timeout=30)[1] == b"Stopped.\n"
-        finally:
-            process.kill()
+        watched, deadline = psutil.Process(process.pid), time.monotonic() + 60
+        while watched.cpu_times().user < 1.5 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=30)[1] == b"Stopped.\n"
     assert process.returncode == 130
