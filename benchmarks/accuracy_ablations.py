@@ -55,7 +55,6 @@ ABLATIONS = {
     "no regions": changed(region_lift=0.0),
     "no postal names": without_places(KIND == "postal"),
     "no area codes": without_places(KIND == "area_code"),
-    "no airport codes": without_places(KIND == "airport"),
     "no personal names": without_personal_names,
     "no cue words": changed(after_cue=1.0, before_cue=1.0),
     "no discount for the capital": changed(capital_rate=1.0, capital_fame=1.0),

@@ -15,9 +15,8 @@ class Constants:
     region_rate: float = 2.5
     region_code_rate: float = 0.03
     postal_inhabitants: float = 200.0
-    code_inhabitants: float = 200000.0
+    area_code_inhabitants: float = 200000.0
     inhabitants_per_anchor: float = 2000.0
-    airport_rate: float = 0.005
     alias_rate: float = 0.07
     short_name_rate: float = 1.5
     acronym_rate: float = 0.2

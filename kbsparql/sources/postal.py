@@ -1,12 +1,9 @@
-"""Postal place names, telephone area codes and airport codes, as Python packages ship them."""
+"""Postal place names and telephone area codes, as the `zipcodes` package ships them."""
 
 from functools import cache
 
-import airportsdata
 import polars as pl
 import zipcodes
-
-from kbsparql.sources.gazetteer import nearest_towns
 
 _LEAST_POSTCODES = 8  # an area code with fewer is a slip in the data
 
@@ -28,34 +25,13 @@ def area_codes(regions: pl.DataFrame) -> pl.DataFrame:
     """Each telephone area code, in its town with the most postcodes."""
     return (
         _postcodes_in(regions)
-        .with_columns(postcodes=pl.len().over(pl.col("name").list.first(), "region"))
         .explode("area_codes")
+        .with_columns(postcodes=pl.len().over("area_codes", pl.col("name").list.first(), "region"))
         .drop_nulls("area_codes")
         .group_by(name="area_codes")
         .agg(pl.col("lat", "lon", "region").sort_by("postcodes", "lat", "lon").last(), pl.len())
         .filter(pl.col("len") >= _LEAST_POSTCODES)
         .with_columns(label=pl.format("Area code {}", "name"))
-    )
-
-
-def airports(towns: pl.DataFrame) -> pl.DataFrame:
-    """The IATA codes of the airports in the towns' countries."""
-    countries = set(towns["country"])
-    found = pl.DataFrame(
-        [
-            (code, airport["lat"], airport["lon"])
-            for code, airport in airportsdata.load("IATA").items()
-            if airport["country"] in countries and "International" in airport["name"]
-        ],
-        schema={"name": pl.String, "lat": pl.Float64, "lon": pl.Float64},
-        orient="row",
-    )
-    return found.with_columns(
-        label=pl.format("{} airport", "name"),
-        region=nearest_towns(found, towns)["region"],
-        population=nearest_towns(found, towns.filter(pl.col("population") >= 100_000))[
-            "population"
-        ],
     )
 
 
