@@ -53,9 +53,12 @@ def evaluate(
         focus = asked[0] if asked[0] in MEASURES else EVIDENCE
         page = None if report is None else stack.enter_context(whole_file(report))
 
+        of_truth = options.copy()
         if truth is None:
             source = truth = stack.enter_context(replayable(source, progress))
-        known = read_truth(truth, progress, **options)
+        else:
+            of_truth.pop("input_format", None)
+        known = read_truth(truth, progress, **of_truth)
         predictor = Predictor(kb.index_path)
         answers, unlocated = _answers(
             Methods(predictor, top),

@@ -16,7 +16,7 @@ RESAMPLES = 1000
 SEED = 0
 
 _CONFIDENCE_BINS = 10
-_ENTITY_BINS = (*range(10), 10, 20, 50, 100)
+_ENTITY_BINS = (*range(10), 10, 20, 50, 100, 200, 500)
 
 Floats = NDArray[np.float64]
 

@@ -52,6 +52,12 @@ def test_accounts_that_are_left_out_are_counted(evaluate):
     assert "a known location but no posts, left out: 2." in run.err
 
 
+def test_the_input_format_is_that_of_the_posts_alone(evaluate):
+    posts = json.dumps({"id": "007", "posts": ["A night in Boston"]})
+    run = evaluate("--input-format", "json", "--format", "json", posts=posts)
+    assert json.loads(run.out)["acc"] == 1
+
+
 def test_standard_input_gives_both_posts_and_locations(cli, tiny_kb):
     table = "who,said,y,x\na,A night in Boston,42.36,-71.06\n"
     names = [

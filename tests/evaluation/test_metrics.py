@@ -50,7 +50,7 @@ def test_accuracy_by_the_number_of_local_entities():
     assert result.acc_by_local_entities == [
         {"from": 9, "to": 9, "accounts": 1, "acc": 1.0},
         {"from": 10, "to": 19, "accounts": 2, "acc": 0.5},
-        {"from": 100, "to": None, "accounts": 1, "acc": 0.0},
+        {"from": 500, "to": None, "accounts": 1, "acc": 0.0},
     ]
 
 

@@ -44,7 +44,9 @@ class Map:
         axes.set_aspect(1 / self._squeeze)
         axes.set_axis_off()
         # As a picture, the many dots keep the file small. Circles and names stay vectors.
-        axes.scatter(*self._dots, 3, "#d0d5db", linewidths=0, rasterized=True)
+        axes.scatter(
+            self._dots["lon"], self._dots["lat"], 3, "#d0d5db", linewidths=0, rasterized=True
+        )
 
         shown = table.filter(self.inside).sort("accounts", descending=True, maintain_order=True)
         sizes = [self._area(count) for count in shown["accounts"]]

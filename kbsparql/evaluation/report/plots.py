@@ -40,6 +40,7 @@ _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
 }
+_LABEL_WIDTH = 0.07  # as a share of the axis
 _ACC = "ACC: within 100 miles"
 
 
@@ -115,7 +116,8 @@ def coverage(figure: Figure, table: pl.DataFrame) -> None:
     axes = figure.subplots()
     _lines(axes, table, "coverage", "acc")
     marked = table.filter(pl.col("min_confidence").is_in([0.3, 0.6, 0.9]))
-    for row in marked.unique("coverage", keep="last", maintain_order=True).iter_rows(named=True):
+    clear = pl.col("coverage").diff().abs().fill_null(1) > _LABEL_WIDTH
+    for row in marked.filter(clear).iter_rows(named=True):
         spot, label = (row["coverage"], row["acc"]), f"≥ {row['min_confidence']}"
         line = {"arrowstyle": "-", "color": BLUE, "linewidth": 0.6}
         axes.annotate(

@@ -163,7 +163,7 @@ class EndpointCorpus:
         page_of = {iri: page for page in set(pages) for iri in self._spellings.of(page)}
         kind = "uri" if relation in _WITH_IRIS else "literal"
         languages = ("", language_of(self.namespace))
-        label = "Looking for titles" if query == "known" else f"Asking for each page's {relation}s"
+        label = "Looking for titles" if query == "known" else f"Asking for {relation} triples"
         with self._progress.step(label, len(page_of) * len(predicates)) as advance:
             rows = [
                 (page_of[iri], value.text)
