@@ -40,6 +40,9 @@ def test_the_prediction_query_gives_the_sums_of_explain(start, own_kb, measure):
     of_saved = {row["place"]["value"]: float(row["score"]["value"]) for row in rows}
     assert {place: of_saved[place] for place in explained} == pytest.approx(explained)
 
+    rows = server.rows(f"{query_text('predict')} VALUES ?measure {{ kb:{measure} }}")
+    assert {row["place"]: float(row["score"]) for row in rows} == pytest.approx(of_saved)
+
     profile = " ".join(f"(<{m.entity}> {Literal(m.weight)})" for m in prediction.profile)
     query = re.sub(r"(\(dbr:.*\s*)+", profile, query_text("example-profile"))
     rows = server.rows(query.replace("kb:tversky", f"kb:{measure}"))
