@@ -4,8 +4,7 @@
     python benchmarks/load.py --work FOLDER --millions 184 --no-plain
     python benchmarks/load.py --work FOLDER --dumps FOLDER/*.bz2 --cities FILE
 
-Generated inputs are kept in the work folder. Memory and disk are sampled; the total's peak memory
-is the system's own figure. Linux only.
+Generated inputs stay in the work folder. Memory and disk are peaks; disk is sampled. Linux only.
 """
 
 import argparse
@@ -27,8 +26,7 @@ from load_generator import PAPER_CITIES, Shape, generate
 from load_jobs import OTHER
 
 ROW = "{:<42}{:>9}{:>9}{:>11}{:>10}"
-SAMPLE_SECONDS = 0.05
-SAMPLES_PER_DISK_CHECK = 10
+SAMPLE_SECONDS = 0.5
 
 
 @dataclass
@@ -61,34 +59,28 @@ def measure(job, title, dumps, cities, folder):
     child = psutil.Popen([*command, *dumps], stdout=subprocess.PIPE, text=True)
     label, cpu = OTHER, 0.0
 
+    def note_disk():
+        cost = stages[label]
+        cost.disk = max(cost.disk, disk_use(folder))
+
     def sample():
-        count = 0
         while not ended.wait(SAMPLE_SECONDS):
-            cost, count = stages[label], count + 1
-            cost.memory = max(cost.memory, child.memory_info().rss)
-            if count % SAMPLES_PER_DISK_CHECK == 0 or not cost.disk:
-                cost.disk = max(cost.disk, disk_use(folder))
+            note_disk()
 
-    def end_stage():
-        nonlocal since, cpu
-        now, used = time.perf_counter(), sum(child.cpu_times()[:2])
-        stages[label].seconds += now - since
-        stages[label].cpu += used - cpu
-        since, cpu = now, used
-
-    sampler = threading.Thread(target=sample)
-    sampler.start()
+    threading.Thread(target=sample, daemon=True).start()
     for line in child.stdout:
-        end_stage()
-        label = line.strip()
-    end_stage()
+        memory, following = line.strip().split(" ", 1)
+        now, used, cost = time.perf_counter(), sum(child.cpu_times()[:2]), stages[label]
+        cost.seconds += now - since
+        cost.cpu += used - cpu
+        cost.memory = max(cost.memory, int(memory))
+        note_disk()
+        since, cpu, label = now, used, following
     ended.set()
-    sampler.join()
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    if child.wait():
         sys.exit(f"{title} failed.")
-    disk = max(cost.disk for cost in stages.values())
-    total = Cost(time.perf_counter() - start, cpu, usage.ru_maxrss * 1024, disk)
+    peaks = (max(getattr(cost, name) for cost in stages.values()) for name in ("memory", "disk"))
+    total = Cost(time.perf_counter() - start, cpu, *peaks)
     print(total.row(title))
     if len(stages) > 1:
         for label, cost in sorted(stages.items(), key=lambda item: item[0] == OTHER):

@@ -1,6 +1,10 @@
-"""The jobs that `load.py` times, each in a process of its own. A job prints each stage's name."""
+"""The jobs that `load.py` times, each in a process of its own.
+
+As a job goes on to a new stage, it prints the last one's peak memory and the new one's name.
+"""
 
 import pickle
+import re
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +13,9 @@ OTHER = "Other"
 
 
 def stage(label):
-    print(label, flush=True)
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    Path("/proc/self/clear_refs").write_text("5")  # The peak starts again.
+    print(int(kilobytes) * 1024, label, flush=True)
 
 
 def ours(dumps, cities, folder):
@@ -29,7 +35,7 @@ def ours(dumps, cities, folder):
         stage(labels[-1])
 
     TerminalProgress.step = announced
-    sys.exit(run(["load", *map(str, dumps), "--cities", str(cities), "--kb", str(folder)]))
+    return run(["load", *map(str, dumps), "--cities", str(cities), "--kb", str(folder)])
 
 
 def plain(dumps, cities, folder):
@@ -53,4 +59,6 @@ def decompress(dumps, cities, folder):
 if __name__ == "__main__":
     job, folder, cities, *dumps = sys.argv[1:]
     run = {"ours": ours, "plain": plain, "decompress": decompress}[job]
-    run([Path(dump) for dump in dumps], Path(cities), Path(folder))
+    status = run([Path(dump) for dump in dumps], Path(cities), Path(folder))
+    stage(OTHER)
+    sys.exit(status)

@@ -41,7 +41,8 @@ _OTHER_PREFIXES = (
 def canonical(iris: pl.Series) -> pl.Series:
     """Pages' IRIs in the one form, always valid. A link to a section becomes one to its page."""
     iris = iris.cast(pl.String)
-    iris = _where(iris, iris.str.contains("[^\x00-\x7f]"), lambda some: some.str.normalize("NFC"))
+    beyond_ascii = iris.str.len_bytes() != iris.str.len_chars()
+    iris = _where(iris, beyond_ascii, lambda some: some.str.normalize("NFC"))
     odd = iris.str.contains(_UNFIT.pattern) | iris.str.starts_with("https:")
     return _where(iris, odd, _each(_canonical))
 

@@ -14,6 +14,7 @@ from kbsparql.sources.dumps.terms import places
 from kbsparql.sources.titles import canonical, titles_of
 
 LINKS_PER_PIECE = 250_000
+_TALLIES_KEPT_APART = 16
 _RANGES = {"lat": (-90, 90), "lon": (-180, 180), "population": (1, 2e9)}
 
 
@@ -139,6 +140,8 @@ class DumpCorpus:
             packed = pack(*block.compress(mask[block[:, 0]], axis=0).T)
             pairs, counts = np.unique(packed, return_counts=True)
             tallies.append(pl.DataFrame({"pair": pairs, "count": counts}))
+            if len(tallies) > _TALLIES_KEPT_APART:
+                tallies = [pl.concat(tallies).group_by("pair").sum()]
         tally = pl.concat(tallies).group_by("pair").sum()
         numbers, texts = unpack(tally["pair"].to_numpy())
         rows = pl.DataFrame(

@@ -15,6 +15,7 @@ from kbsparql.progress import Advance, Progress
 from kbsparql.sources.corpus import Source
 from kbsparql.sources.dumps.lines import STATEMENT, chunks, lines_of, split
 from kbsparql.sources.dumps.turtle import DIRECTIVE, Line, TurtleReader
+from kbsparql.vocab import NODE
 
 _RDF_SUFFIXES = {".nt", ".nq", ".ttl", ".tql", ".n3", ".ntriples", ".nquads", ".turtle"}
 _RDF_START = re.compile(
@@ -101,10 +102,7 @@ def read_file(
     def other_lines() -> Generator[Line, None, None]:
         with open_unpacked(path) as stream:
             head = stream.peek(_HEAD_BYTES)
-            if _BUNDLE.match(head):
-                raise SourceError(
-                    f"{path.name} is a zip or tar file. Unpack it, and give the folder."
-                )
+            _check_head(head, path.name)
             # In Turtle, what looks like a whole statement may be part of a long string.
             take = take_nothing if DIRECTIVE.search(head) else take_statements
             first, position = 1, 0
@@ -126,6 +124,14 @@ def read_file(
         numbers = _some(list(map(str, sorted(tally.examples))), tally.skipped)
         progress.say(f"Skipped {tally.skipped:,} bad {noun} of {path.name}: {noun} {numbers}.")
     return Source(path.name, tally.triples, tally.skipped)
+
+
+def _check_head(head: bytes, name: str) -> None:
+    """Refuse what would pass for a dump, and give a wrong knowledge base."""
+    if _BUNDLE.match(head):
+        raise SourceError(f"{name} is a zip or tar file. Unpack it, and give the folder.")
+    if f"<{NODE}export>".encode() in head:
+        raise SourceError(f"{name} is an export of kbsparql. Give load that file alone, by name.")
 
 
 def _some(names: list[str], count: int) -> str:

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from kbsparql.sources.dumps import lines, numbering, pairs, read_dumps, terms
+from kbsparql.sources.dumps import corpus, lines, numbering, pairs, read_dumps, terms
 from tests.wikis import Listener
 
 
@@ -32,6 +32,8 @@ def read(tmp_path, heard):
 def cramped(monkeypatch):
     """Makes a few lines take the ways that a few hundred million do."""
     monkeypatch.setattr(lines, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr(corpus, "LINKS_PER_PIECE", 7)
+    monkeypatch.setattr(corpus, "_TALLIES_KEPT_APART", 2)
     monkeypatch.setattr(pairs, "BLOCK_ROWS", 16)
     monkeypatch.setattr(numbering, "LINKS_PER_SORT", 20)
     monkeypatch.setattr(terms, "BUFFER_ROWS", 10)

@@ -133,6 +133,12 @@ def test_a_dirty_dump_gives_a_valid_export(tmp_path):
     assert len(links) == 2 * len(titles)
 
 
+def test_an_export_is_not_taken_for_a_dump(read, tiny_kb, tmp_path):
+    kbsparql.export(tmp_path / "kb.ttl", kb=tiny_kb)
+    with pytest.raises(SourceError, match="is an export"):
+        read(tmp_path / "kb.ttl")
+
+
 def test_an_endless_line_is_refused(read, cramped, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1000)
     with pytest.raises(SourceError, match="has a line of over"):
