@@ -13,7 +13,7 @@ from kbsparql.progress import Progress
 from kbsparql.shipped import DATA, ONTOLOGY, QUERIES
 
 _SAMPLE = DATA / "starter"
-_BUILDERS = ("sources", "kb", "linking")
+_BUILDERS = ("*.py", "sources/**/*.py", "kb/**/*.py", "linking/**/*.py", "api/building.py")
 
 
 def starter_folder(progress: Progress) -> Path:
@@ -47,7 +47,7 @@ def _key() -> str:
     """The version, and a digest of the data and the code that the starter is made from."""
     package = Path(kbsparql.__file__).parent
     files = [*_SAMPLE.iterdir(), *ONTOLOGY.glob("*.ttl"), *QUERIES.glob("*.rq")]
-    files += [file for name in _BUILDERS for file in (package / name).glob("*.py")]
+    files += [file for pattern in _BUILDERS for file in package.glob(pattern)]
     digest = hashlib.sha256()
     for file in sorted(files):
         digest.update(file.read_bytes())
