@@ -19,7 +19,7 @@ LONG_QUERIES_IN_HAND = 64
 PREDICTIONS_IN_HAND = 64
 QUICK_PROCESSOR_SECONDS = 0.25
 QUICK_SECONDS = 2.0
-"""A query that takes more of either is a long one, and leaves its place to others."""
+"""A query that takes more of either must leave its place, even if the long lane is full."""
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Pool:
         self._module, self._path, self._limits = module, path, limits
         self._size, self._most_idle, self._most_in_hand = quick, quick + long, in_hand
         self._quick, self._long = asyncio.Semaphore(quick), asyncio.Semaphore(long)
-        self._has_long_lane = long > 0
+        self._long_size = long
         self._workers: set[Worker] = set()
         self._idle: list[Worker] = []
         self._long_in_hand = 0
@@ -76,7 +76,7 @@ class Pool:
         with ExitStack() as leases:
             async with self._quick:
                 worker = await self._send(job, leases, fresh)
-                if not self._has_long_lane or await worker.is_quick(limits):
+                if not self._long_size or await worker.is_quick(limits, self._has_room):
                     return await worker.reply(limits)
             if self._long_in_hand >= LONG_QUERIES_IN_HAND:
                 raise Refusal(503, _BUSY)
@@ -85,6 +85,9 @@ class Pool:
                 return await _unless(abandoned, self._in_long_lane(worker, job, limits, leases))
             finally:
                 self._long_in_hand -= 1
+
+    def _has_room(self) -> bool:
+        return self._long_in_hand < self._long_size
 
     async def _in_long_lane(
         self, worker: Worker, job: Job, limits: Limits, leases: ExitStack

@@ -5,6 +5,7 @@ import marshal
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -72,16 +73,18 @@ class Worker(asyncio.SubprocessProtocol):
             await self._watch(limits)
         return self._result()
 
-    async def is_quick(self, limits: Limits) -> bool:
+    async def is_quick(self, limits: Limits, has_room: Callable[[], bool]) -> bool:
         """Wait until the job has ended, or has proved to be a long one.
 
         Processor time tells them apart best: on a busy machine, every job is slow by the clock.
+        While the long lane `has_room`, a mistake costs nothing, so a short wait is proof enough.
         """
         await self._watch(limits)
         if not self._reply.done():
             enough = self._processor_seconds() + QUICK_PROCESSOR_SECONDS
             while not self._reply.done():
-                if self._processor_seconds() >= enough or self._seconds() > QUICK_SECONDS:
+                is_long = self._processor_seconds() >= enough or self._seconds() > QUICK_SECONDS
+                if is_long or (self._seconds() > 2 * _WATCH_SECONDS and has_room()):
                     return False
                 await self._watch(limits)
         return True
