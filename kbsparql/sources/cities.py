@@ -108,7 +108,11 @@ def _same_towns(listed: pl.DataFrame) -> pl.DataFrame:
     listed = listed.with_columns(key=phrase_hashes(listed["name"].to_list()))
 
     world = gazetteer.world_towns().with_row_index("rank")
-    aliases = world.select("rank", name=pl.col("aliases").str.split("\n")).explode("name")
+    aliases = (
+        world.filter(pl.col("population") >= DEFAULT_MIN_POPULATION)
+        .select("rank", name=gazetteer.aliases())
+        .explode("name")
+    )
     spellings = pl.concat(
         [
             world.select("rank", "name", official=True),
