@@ -144,6 +144,6 @@ def test_a_wrong_dump_changes_nothing(used_kb, tiny_cities, tmp_path, cli, text)
         dump.write_text(text)
     run = cli("load", dump, "--cities", tiny_cities, "--kb", used_kb)
     assert run.code == 3
-    assert ("no links" if text == "" else "links.ttl") in run.error
+    assert ("dbo:wikiPageWikiLink" if text == "" else "links.ttl") in run.error
     assert read_pointer(used_kb) == pointer
     assert leftovers(used_kb) == set()
