@@ -29,7 +29,7 @@ def highlighted(
         spans = linker.spans([post for posts in accounts for post in posts], kb.measure(measure))
         first = 0
         for posts, prediction in zip(accounts, answers, strict=False):
-            start, end = spans["post"].search_sorted([first, first + len(posts)], side="left")
+            start, end = spans["post"].search_sorted(pl.Series([first, first + len(posts)]), "left")
             rows = spans[start:end].select("post", "start", "end", "entity").rows()
             highlights = [
                 {"text": posts[post - first], "marks": marks}

@@ -17,7 +17,7 @@ from kbsparql.vocab import DBO, GEO, KB, PROV, RDF, RDFS, XSD
 Kind = Literal["iri", "string", "integer", "double"]
 
 _DTYPES = {"iri": pl.String, "string": pl.String, "integer": pl.Int64, "double": pl.Float64}
-_ROWS_PER_LOAD = 50_000
+_ROWS_PER_LOAD = 25_000
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def write_tables(
             ntriples(rows, "iri", predicate, term(column, kind))
             for column, (predicate, kind) in table.columns.items()
         ]
-        store.bulk_load(b"".join(lines), RdfFormat.N_TRIPLES)
+        store.bulk_load(b"".join(lines), RdfFormat.N_TRIPLES, lenient=True)  # The IRIs are ours.
         advance(len(rows))
 
     with ThreadPoolExecutor(min(4, pl.thread_pool_size())) as pool:
