@@ -69,7 +69,7 @@ class Constants:
     topic_repeats: float = 0.1
     stray_rate: float = 0.003
     least_weight: float = 0.25
-    least_weight_share: float = 0.15
+    least_weight_share: float = 0.2
     most_entities: int = 40
 
     # How a place's sum spreads to the cities around it.

@@ -7,11 +7,12 @@ on whole arrays of code points, because a loop over words would be the slowest p
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
@@ -30,20 +31,21 @@ _PADDING = "\u200d"
 
 _BASE = 0x9E3779B97F4A7C15
 _NEXT_WORD = np.uint64(0xD6E8FEB86659FD93)
-_PIECE = 200_000  # characters
+_PIECE = 500_000  # bytes of text
+_MARGIN = pl.Series(["\n"])
 
 
 class Words:
     """The words of some texts, in order. Positions are those of `codes`."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: pl.Series) -> None:
         # Two line breaks at each end let every word look at its neighbours.
-        joined = "\n".join(["\n", *texts, "\n"])
-        lengths = np.fromiter(map(len, texts), np.intp, len(texts)) + 1
+        joined = pl.concat([_MARGIN, texts, _MARGIN]).str.join("\n").item()
+        lengths = texts.str.len_chars().to_numpy().astype(np.intp) + 1
         self.text_starts: Positions = np.cumsum(lengths) - lengths + 2
 
         plain = _HTML_ENTITY.sub(lambda found: _unescaped(found[0]), joined)
-        self.codes = np.frombuffer(plain.encode("utf-32-le", "surrogatepass"), np.uint32)
+        self.codes = np.frombuffer(plain.encode("utf-32-le"), np.uint32)
         classes, letters = _character_tables()
         self.classes = classes.take(self.codes, mode="clip")
         silent = self.classes == SILENT
@@ -102,22 +104,23 @@ def phrase_prefixes(words: Words) -> Hashes:
     return prefixes
 
 
-def phrase_hashes(texts: Sequence[str]) -> Hashes:
+def phrase_hashes(texts: pl.Series | Sequence[str]) -> Hashes:
     """One hash for each text, equal where the texts have the same words; 0 where it has none."""
     hashes = np.zeros(len(texts), np.uint64)
-    for piece in pieces(map(len, texts)):
-        words = Words(texts[piece])
+    for first, piece in pieces(pl.Series(values=texts, dtype=pl.String)):
+        words = Words(piece)
         counts = words.counts()
-        last = (words.first_words + counts - 1)[counts > 0]
-        hashes[piece][counts > 0] = phrase_prefixes(words)[last]
+        worded = np.flatnonzero(counts)
+        hashes[first + worded] = phrase_prefixes(words)[(words.first_words + counts - 1)[worded]]
     return hashes
 
 
-def pieces(lengths: Iterable[int]) -> list[slice]:
-    """One or more runs of texts, given their lengths, that each fit the processor's cache."""
-    piece = np.cumsum(np.fromiter(lengths, np.intp) + 1) // _PIECE
-    cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
-    return [slice(start, end) for start, end in pairwise(cuts)]
+def pieces(texts: pl.Series) -> Iterator[tuple[int, pl.Series]]:
+    """One or more runs of the texts, small enough for `Words`, each with the number of its first."""
+    texts = texts.fill_null("")
+    piece = np.cumsum(texts.str.len_bytes().to_numpy() + 1, dtype=np.intp) // _PIECE
+    for start, end in pairwise([0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]):
+        yield start, texts[start:end]
 
 
 @lru_cache(maxsize=1024)

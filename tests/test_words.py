@@ -1,6 +1,7 @@
 import re
 import unicodedata
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,7 +27,7 @@ def test_texts_hash_alike_exactly_when_they_have_the_same_words(sample):
 
 @given(texts)
 def test_offsets_point_into_the_texts_as_given(sample):
-    words = Words(sample)
+    words = Words(pl.Series(sample, dtype=pl.String))
     owner = words.text_of(range(len(words.start)))
     starts, lasts = words.offsets(words.start, owner), words.offsets(words.end - 1, owner)
     found = [words_of(sample[t][a : b + 1]) for t, a, b in zip(owner, starts, lasts, strict=True)]
@@ -57,4 +58,6 @@ def test_word_order_and_boundaries_matter():
 
 @given(st.lists(st.integers(0, 500_000), max_size=10))
 def test_pieces_cover_every_text_once(lengths):
-    assert [length for piece in pieces(lengths) for length in lengths[piece]] == lengths
+    runs = list(pieces(pl.Series(["a" * length for length in lengths], dtype=pl.String)))
+    found = [(first + row, len(text)) for first, run in runs for row, text in enumerate(run)]
+    assert found == list(enumerate(lengths))

@@ -1,5 +1,6 @@
 """The `kbsparql` command: its subcommands, and how a failure becomes one line and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -99,6 +100,7 @@ def main() -> NoReturn:
     """The entry point."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    gc.set_threshold(100_000)  # Collecting every 700 objects is a tenth of the start-up.
     code = run(sys.argv[1:])
     if code in (EXIT_CODES[kind][0] for kind in (OSError, KeyboardInterrupt, BrokenPipeError)):
         # A normal exit would wait for threads that are deep in a query, and flush a dead output.

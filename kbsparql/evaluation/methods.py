@@ -100,6 +100,6 @@ class Methods:
         cities = self._predictor.index.cities.with_row_index("city")
         words = vocabulary.word_frequencies(vocabulary.language_of(str(cities["iri"].min())))
         everyday = words.filter(pl.col("frequency") > _EVERYDAY_WORD)["key"]
-        keys = pl.Series(phrase_hashes(cities["name"].str.replace(", .*", "").to_list()))
+        keys = pl.Series(phrase_hashes(cities["name"].str.replace(", .*", "")))
         unclear = keys.is_in(everyday.implode()) & (cities["population"] < _SMALL_TOWN)
         return cities.filter(~unclear.fill_null(False)).select("city", entity="iri")

@@ -36,10 +36,7 @@ def find_city(kb: KnowledgeBase, typed: str) -> str:
     wanted = phrase_hashes([text])[0]
     for spellings in _spellings(kb, cities):
         found = cities.filter(
-            pl.any_horizontal(
-                pl.Series(phrase_hashes(texts.fill_null("").to_list()) == wanted)
-                for texts in spellings
-            )
+            pl.any_horizontal(pl.Series(phrase_hashes(texts) == wanted) for texts in spellings)
         )
         if wanted and len(found) == 1:
             return str(found["iri"][0])

@@ -143,8 +143,7 @@ def join_qualifiers(scan: Scan, spans: Spans) -> tuple[Spans, NDArray[np.int32]]
     region = np.full(len(spans.name), -1, np.int32)
     region[second - 1] = said
     spans.last[second - 1], spans.end[second - 1] = spans.last[second], spans.end[second]
-    kept = np.ones(len(region), bool)
-    kept[second] = False
+    kept = np.delete(np.arange(len(region)), second)
     return spans[kept], region[kept]
 
 

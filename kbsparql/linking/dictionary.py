@@ -82,8 +82,8 @@ def dictionary_arrays(tables: Tables) -> dict[str, NDArray[Any]]:
     )
     bare_titles = senses["title"].str.replace(r" \(.*\)$", "")
     senses = senses.with_columns(
-        titled=(pl.col("key") == phrase_hashes(bare_titles.to_list()))
-        | (pl.col("key") == phrase_hashes(bare_titles.str.replace(", .*", "").to_list()))
+        titled=(pl.col("key") == phrase_hashes(bare_titles))
+        | (pl.col("key") == phrase_hashes(bare_titles.str.replace(", .*", "")))
     )
     names = _names(senses, tables, regions)
     entries = _entries(names, tables)
@@ -173,10 +173,9 @@ def _entries(names: pl.DataFrame, tables: Tables) -> pl.DataFrame:
         "key", keep="first"
     )
 
-    texts = names["text"].to_list()
-    prefixes = [np.zeros(0, np.uint64)]
-    for piece in pieces(map(len, texts)):
-        scanned = Words(texts[piece])
+    prefixes = []
+    for _, piece in pieces(names["text"]):
+        scanned = Words(piece)
         prefixes.append(
             np.delete(phrase_prefixes(scanned), scanned.first_words + scanned.counts() - 1)
         )
@@ -186,8 +185,8 @@ def _entries(names: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     abroad = {name for code, name in gazetteer.country_names().items() if code not in home}
     marked = {
         EXTENDS: np.concatenate(prefixes),
-        GIVEN_NAME: phrase_hashes(people.filter(pl.col("role") == "given")["text"].to_list()),
-        FAMILY_NAME: phrase_hashes(people.filter(pl.col("role") == "family")["text"].to_list()),
+        GIVEN_NAME: phrase_hashes(people.filter(pl.col("role") == "given")["text"]),
+        FAMILY_NAME: phrase_hashes(people.filter(pl.col("role") == "family")["text"]),
         LEADS_PLACE: phrase_hashes(_LEADS_PLACE.split()),
         FOLLOWS_PLACE: phrase_hashes(_FOLLOWS_PLACE.split()),
         STARTS_URL: phrase_hashes(["http", "https", "www"]),
@@ -218,4 +217,4 @@ def _entries(names: pl.DataFrame, tables: Tables) -> pl.DataFrame:
 
 
 def _keyed(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(key=phrase_hashes(frame["text"].to_list())).filter(pl.col("key") != 0)
+    return frame.with_columns(key=phrase_hashes(frame["text"])).filter(pl.col("key") != 0)

@@ -12,7 +12,7 @@ from kbsparql.kb.index import Index
 from kbsparql.linking import context
 from kbsparql.linking.dictionary import Dictionary
 from kbsparql.linking.matching import Scan
-from kbsparql.linking.mentions import Meanings
+from kbsparql.linking.mentions import Meanings, may_weigh
 from kbsparql.linking.tags import names_in_tags, tag_words
 from kbsparql.measures import EVIDENCE
 from kbsparql.words import pieces
@@ -27,14 +27,15 @@ class Linker:
         self.index = index
         self.constants = constants
         self.dictionary = Dictionary(index.folder)
+        # Freeing one large block makes glibc keep, not unmap, the many smaller ones that follow.
+        np.empty(30 << 20, np.uint8)
 
-    def matches(self, posts: pl.Series) -> pl.DataFrame:
-        """A row for each name found, with the columns of `_MATCH`. Offsets count code points."""
-        texts = posts.fill_null("").to_list()
+    def matches(self, posts: pl.Series, measure: str) -> pl.DataFrame:
+        """The names found that may count for a measure, with the columns of `_MATCH`."""
         found = [
             columns
-            for piece in pieces(map(len, texts))
-            for columns in self._matches(texts[piece], piece.start)
+            for first, piece in pieces(posts)
+            for columns in self._matches(piece, first, measure)
         ]
         columns = map(np.concatenate, zip(*found, strict=True))
         return pl.DataFrame(dict(zip(_MATCH, columns, strict=True)))
@@ -45,9 +46,9 @@ class Linker:
         return meanings.weighed() if measure == EVIDENCE else meanings.likeliest()
 
     def spans(self, posts: list[str], measure: str = EVIDENCE) -> pl.DataFrame:
-        """`post`, `start`, `end`, `words`, `entity`: where each entity is mentioned."""
+        """`post`, `start`, `end`, `words`, `entity`: each entity mentioned, at code point offsets."""
         texts = pl.Series(posts, dtype=pl.String)
-        matches = self.matches(texts)
+        matches = self.matches(texts, measure)
         mentions = self.mentions(matches, measure)
         found = matches[mentions["match"]].select("post", "start", "end")
         return found.with_columns(
@@ -55,14 +56,22 @@ class Linker:
             entity=self.index.entities["iri"].gather(mentions["entity"]),
         ).sort("post", "start", maintain_order=True)
 
-    def _matches(self, posts: list[str], offset: int) -> Iterator[tuple[NDArray[Any], ...]]:
+    def _matches(
+        self, posts: pl.Series, offset: int, measure: str
+    ) -> Iterator[tuple[NDArray[Any], ...]]:
         """The names that are whole words, then those inside tags."""
         scan = Scan(posts, self.dictionary)
         tagged = tag_words(scan)
         whole, region = context.join_qualifiers(scan, scan.longest_names())
+        unsplit = tagged.copy()
+        unsplit[whole.first] = unsplit[whole.last] = False
+        parts, coded = names_in_tags(scan, np.flatnonzero(unsplit))
+        if measure == EVIDENCE:
+            hopeful = np.flatnonzero(
+                may_weigh(self.dictionary, whole.name, self.constants) | (region >= 0)
+            )
+            whole, region = whole[hopeful], region[hopeful]
         written, neighbours = context.read_context(scan, whole, tagged)
-        tagged[whole.first] = tagged[whole.last] = False
-        parts, coded = names_in_tags(scan, np.flatnonzero(tagged))
         in_tag = np.where(coded, context.CODE_IN_TAG, context.IN_TAG).astype(np.uint8)
         for spans, reading in (
             (whole, (written, neighbours, region)),

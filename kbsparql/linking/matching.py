@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from kbsparql.arrays import runs
@@ -38,13 +39,13 @@ class Spans:
     def outermost(self) -> Self:
         """The spans that lie inside no other. They must come by start, the longest first."""
         reached = np.maximum.accumulate(self.end)
-        return self[np.diff(reached, prepend=0) > 0]
+        return self[np.flatnonzero(np.diff(reached, prepend=0) > 0)]
 
 
 class Scan:
     """Some posts' words, looked up. A spare item at the end gives every word neighbours."""
 
-    def __init__(self, posts: list[str], dictionary: Dictionary) -> None:
+    def __init__(self, posts: pl.Series, dictionary: Dictionary) -> None:
         self.dictionary = dictionary
         self.words = words = Words(posts)
         unknown = len(dictionary.keys) - 1
@@ -68,7 +69,9 @@ class Scan:
         dictionary, words = self.dictionary, self.words
         allowed = dictionary.in_lower_case.take(self.entry)
         allowed[:-1] |= (words.capital | (self.before == ord("#"))) * (MAY_NAME | MAY_START)
-        name = np.where(allowed & MAY_NAME, dictionary.name.take(self.entry), -1)
+        alone = np.flatnonzero((allowed & MAY_NAME).view(bool))
+        name = np.full(len(allowed), -1, np.int32)
+        name[alone] = dictionary.name.take(self.entry.take(alone))
         length = np.zeros(len(name), np.uint8)
         first = np.flatnonzero(
             (self.bits & EXTENDS).view(bool) & self.joins & (allowed >= MAY_START)

@@ -16,6 +16,18 @@ _LOWER_CASE_TITLE_ODDS = 0.05  # or with these, where it is the entity's title,
 _TITLE_ODDS = 0.01  # or with these, where it is that title capitalised
 
 
+def may_weigh(dictionary: Dictionary, names: NDArray[np.int32], constants: Constants) -> Flags:
+    """Which names could count for `evidence` in the best of contexts. Most cannot."""
+    factors = context.trust_factors(constants)
+    factors[:, :, context.IN_PHONE_NUMBER] = 0  # area codes pass without it
+    odds = dictionary.odds.take(names) * factors.max(axis=(1, 2)).take(
+        dictionary.spelling.take(names)
+    )
+    return np.asarray(
+        odds * dictionary.peak.take(names) >= np.expm1(constants.least_weight) * (1 + odds)
+    )
+
+
 class Meanings:
     """What some matches may mean.
 

@@ -14,6 +14,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
+from kbsparql.compression import cores
 from kbsparql.posts.options import Reading
 from kbsparql.tabular.rows import is_rounded
 
@@ -44,6 +45,11 @@ class Roster:
         self.counts[ranks.to_numpy()] += tally["len"].to_numpy()
         return ranks
 
+    def batch_posts(self) -> int:
+        """Larger batches share more work, and more of them keep the cores busy to the end."""
+        share = (int(self.counts.sum()) + _ACCOUNT_POSTS * len(self.counts)) // (8 * cores())
+        return min(max(share, BATCH_POSTS), 5 * BATCH_POSTS)
+
     def cuts(self, posts: int) -> list[int]:
         """The ranks at which batches of about that many posts start, and the last one's end."""
         work = self.counts + _ACCOUNT_POSTS
@@ -71,7 +77,7 @@ def group_accounts(parts: Iterable[pl.DataFrame], reading: Reading) -> Iterator[
                 runs.append(_Run(_spilled(run, spill)))
             del posts, run
         advance = stack.enter_context(reading.progress.step("Locating", int(roster.counts.sum())))
-        for start, end in pairwise(roster.cuts(BATCH_POSTS)):
+        for start, end in pairwise(roster.cuts(roster.batch_posts())):
             posts = pl.concat([piece for run in runs for piece in run.take(end)])
             grouped = _once_each(posts, reading).group_by("rank").agg(posts="text").sort("rank")
             texts = grouped["posts"].list.drop_nulls()

@@ -36,14 +36,20 @@ def sum_profiles(index: Index, measure: str, profiles: pl.DataFrame) -> pl.DataF
 
 
 def _summed(index: Index, measure: str, profiles: pl.DataFrame) -> pl.DataFrame:
-    annotations = annotations_of(index, measure, profiles["entity"].unique())
+    # Filling the store is most of the cost, so accounts share the mentions that are alike.
+    mentions = profiles.select("entity", "weight").unique().with_row_index("mention")
+    made = profiles.join(mentions, on=["entity", "weight"])
+    annotations = annotations_of(index, measure, mentions["entity"].unique()).with_row_index("node")
+    triples = [
+        _triples(made, "mention", "account"),
+        _triples(mentions, "mention", "entity"),
+        _triples(mentions, "mention", "weight"),
+        _triples(annotations, "node", "entity"),
+        _triples(annotations, "node", "place"),
+        _triples(annotations.rename({"localness": measure}), "node", measure),
+    ]
     store = Store()
-    store.load(
-        _triples(profiles, "m", ("account", "entity"), "weight", "weight")
-        + _triples(annotations, "n", ("entity", "place"), "localness", measure),
-        RdfFormat.N_TRIPLES,
-        lenient=True,
-    )
+    store.load(b"".join(triples), RdfFormat.N_TRIPLES, lenient=True)
     sums = select(store, "predict", measure=KB + measure)
     # Doubles added in another order differ in their last digits, which must not break a tie.
     return sums.select(
@@ -52,13 +58,9 @@ def _summed(index: Index, measure: str, profiles: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _triples(
-    rows: pl.DataFrame, kind: str, links: tuple[str, str], number: str, number_property: str
-) -> bytes:
-    """A node for each row. Accounts, entities and places go by their numbers: `<e:12>`."""
-    rows = rows.with_columns(
-        *(pl.format(column[0] + ":{}", column).alias(column) for column in links),
-        node=pl.format(kind + ":{}", pl.int_range(pl.len())),
-    )
-    lines = [ntriples(rows, "node", KB + column, term(column, "iri")) for column in links]
-    return b"".join([*lines, ntriples(rows, "node", KB + number_property, term(number, "double"))])
+def _triples(rows: pl.DataFrame, subject: str, name: str) -> bytes:
+    """The property `name` of each row. Nodes go by their initial and their number: `<e:12>`."""
+    is_number = rows[name].dtype.is_float()
+    nodes = [subject] if is_number else [subject, name]
+    rows = rows.with_columns(pl.format(node[0] + ":{}", node).alias(node) for node in nodes)
+    return ntriples(rows, subject, KB + name, term(name, "double" if is_number else "iri"))

@@ -39,12 +39,11 @@ class Predictor:
         posts = batch["posts"].explode(empty_as_null=False, keep_nulls=False)
         counts = batch["posts"].list.len().fill_null(0).to_numpy()
         author = np.repeat(np.arange(len(batch)), counts)
-        matches = self.linker.matches(posts)
+        matches = self.linker.matches(posts, measure)
         mentions = self.linker.mentions(matches, measure)
         post = matches["post"].gather(mentions["match"])
-        by = author[post.to_numpy()]
-        mentions = mentions.with_columns(post=post, account=by, posts=counts[by])
-        profiles = profiles_of(mentions, measure, self._constants)
+        mentions = mentions.with_columns(post=post, account=author[post.to_numpy()])
+        profiles = profiles_of(mentions, counts, measure, self._constants)
         sums = sum_profiles(self.index, measure, profiles)
         ranked = (
             rank_by_mass(self.index, sums, counts, top, self._constants)

@@ -105,7 +105,7 @@ def _same_towns(listed: pl.DataFrame) -> pl.DataFrame:
     listed = listed.select(
         "row", "lat", "lon", name=parts.list.first(), within=parts.list.slice(1).list.last()
     )
-    listed = listed.with_columns(key=phrase_hashes(listed["name"].to_list()))
+    listed = listed.with_columns(key=phrase_hashes(listed["name"]))
 
     world = gazetteer.world_towns().with_row_index("rank")
     aliases = (
@@ -119,7 +119,7 @@ def _same_towns(listed: pl.DataFrame) -> pl.DataFrame:
             aliases.join(listed, on="name", how="semi").with_columns(official=False),
         ]
     )
-    spellings = spellings.select("rank", "official", key=phrase_hashes(spellings["name"].to_list()))
+    spellings = spellings.select("rank", "official", key=phrase_hashes(spellings["name"]))
     pairs = listed.join(spellings, on="key").join(world.drop("aliases"), on="rank", suffix="_town")
 
     by_spot = pairs.filter(distance("lat", "lon", "lat_town", "lon_town") <= _SAME_TOWN_MILES)

@@ -36,7 +36,7 @@ def word_frequencies(language: str) -> pl.DataFrame:
     plurals = words.select(word=pl.col("word") + "s", inflected="frequency")
     inflected = pl.concat([stems, plurals]).group_by("word").max()
     words = words.join(inflected, on="word", how="left").fill_null(0)
-    words = words.with_columns(key=phrase_hashes(words["word"].to_list()))
+    words = words.with_columns(key=phrase_hashes(words["word"]))
     return words.group_by("key").agg(pl.max("frequency", "inflected")).sort("key")
 
 

@@ -69,12 +69,12 @@ def candidate_senses(
     ]
     senses = pl.concat(parts, how="diagonal_relaxed").select(_COLUMNS).drop_nulls("text")
     senses = _with_word_statistics(senses, language).filter(
-        pl.col("words").is_between(1, _LONGEST_NAME)
+        pl.col("words") <= _LONGEST_NAME, pl.col("letters") > 1
     )
     # The linker reads "Portland, Maine" as a name and its region, and trusts it more for that.
     senses = senses.filter(~pl.col("text").is_in(_qualified_names(places).implode()))
     foreign = _foreign_towns(places)
-    personal = phrase_hashes(people["text"].to_list())
+    personal = phrase_hashes(people["text"])
     return (
         senses.join(foreign, on="key", how="left")
         .with_columns(personal=pl.col("key").is_in(pl.Series(personal).implode()))
@@ -223,14 +223,14 @@ def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:
     large = large.join(places, on=["name", "population"], how="anti").join(
         places.filter(pl.col("population") >= _FOREIGN_POPULATION / 2), on="name", how="anti"
     )
-    keyed = large.with_columns(key=phrase_hashes(large["name"].to_list()))
+    keyed = large.with_columns(key=phrase_hashes(large["name"]))
     return keyed.group_by("key").agg(foreign=pl.max("population"))
 
 
 def _with_word_statistics(frame: pl.DataFrame, language: str) -> pl.DataFrame:
     """Add each text's `key`, its `words` and `letters`, and how frequent those words are."""
-    texts = frame["text"].to_list()
-    scans = [Words(texts[piece]) for piece in pieces(map(len, texts))]
+    texts = frame["text"]
+    scans = [Words(piece) for _, piece in pieces(texts)]
     counts = np.concatenate([words.counts() for words in scans])
     words = pl.DataFrame(
         {
