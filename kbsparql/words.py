@@ -45,13 +45,16 @@ class Words:
         self.text_starts: Positions = np.cumsum(lengths) - lengths + 2
 
         plain = _HTML_ENTITY.sub(lambda found: _unescaped(found[0]), joined)
-        self.codes = np.frombuffer(plain.encode("utf-32-le"), np.uint32)
-        classes, letters = _character_tables()
-        self.classes = classes.take(self.codes, mode="clip")
+        codes = np.frombuffer(plain.encode("utf-32-le"), np.uint32)
+        characters = _character_table().take(codes, mode="clip")
+        self.classes = characters.astype(np.uint8)
         silent = self.classes == SILENT
         removed = np.flatnonzero(silent)
         if len(removed):
-            self.codes, self.classes = self.codes[~silent], self.classes[~silent]
+            characters = characters[~silent]
+            self.classes = characters.astype(np.uint8)
+        self.codes = characters >> 8
+        """The characters, as plain lower-case letters where they are letters."""
         self._removed_before = removed - np.arange(len(removed))
         boundaries = self.text_starts - np.searchsorted(removed, self.text_starts)
 
@@ -63,10 +66,8 @@ class Words:
         self.first_words: Positions = np.searchsorted(self.start, boundaries)
         """For each text, the number of words before it."""
 
-        folded = letters.take(self.codes, mode="clip")
-        powers, self._inverses = _powers(1 << len(folded).bit_length())
-        self._sums: Hashes = folded * powers[: len(folded)]
-        np.cumsum(self._sums, out=self._sums)
+        powers, self._inverses = _powers(1 << len(self.codes).bit_length())
+        self._sums: Hashes = np.cumsum(self.codes * powers[: len(self.codes)])
         self.hash = self.hash_of(self.start, self.end)
         for long, short in _short_form_hashes():
             self.hash[self.hash == long] = short
@@ -130,11 +131,11 @@ def _unescaped(entity: str) -> str:
 
 
 @cache
-def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
-    """Each character's class, and its plain lower-case letter. The last entry serves for emoji."""
+def _character_table() -> NDArray[np.uint32]:
+    """Each character's plain lower-case letter, over a byte of class. The last serves for emoji."""
     classes = np.full(0x10000, MARK, np.uint8)
     classes[_EAST_ASIAN_LETTERS] = LOWER
-    letters = np.arange(0x10000, dtype=np.uint16)
+    letters = np.arange(0x10000, dtype=np.uint32)
     for code in range(_END_OF_ALPHABETS):
         character = chr(code)
         category = unicodedata.category(character)
@@ -148,7 +149,7 @@ def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
             classes[code] = DIGIT if category == "Nd" else UPPER if character.isupper() else LOWER
             plain = unicodedata.normalize("NFD", character)[0].lower()[0]
             letters[code] = ord(_PLAIN_LETTERS.get(plain, plain))
-    return classes, letters
+    return letters << 8 | classes
 
 
 @lru_cache(maxsize=4)

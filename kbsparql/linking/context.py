@@ -54,7 +54,7 @@ def read_context(
     small[scan.hidden] = False
     post = words.text_of(first)
     capitals, smalls, lowers = (
-        _count_by_post(scan, flags)[post] for flags in (capital, small, small & ~capital)
+        _count_by_post(scan, flags, post) for flags in (capital, small, small & ~capital)
     )
     headline = capitals >= _HEADLINE_SHARE * (capitals + lowers)
     shouting = smalls * 4 < capitals
@@ -162,6 +162,10 @@ def _starts_phone_number(scan: Scan, first: Positions) -> Flags:
     return starts
 
 
-def _count_by_post(scan: Scan, flags: Flags) -> Positions:
-    """For each post that has words, how many of them have the flag."""
-    return np.add.reduceat(flags, scan.words.first_words, dtype=np.intp)
+def _count_by_post(scan: Scan, flags: Flags, posts: Positions) -> Positions:
+    """For some posts, how many of their words have the flag."""
+    before = np.cumsum(np.append(False, flags), dtype=np.int32)
+    bounds = np.append(scan.words.first_words, len(flags))
+    return np.asarray(
+        before.take(bounds.take(posts + 1)) - before.take(bounds.take(posts)), np.intp
+    )
