@@ -80,7 +80,7 @@ def evaluate(
 
 
 def _print_tables(results: Sequence["Metrics"], top: int) -> None:
-    from kbsparql.output.cells import aligned, widths_of
+    from kbsparql.cells import aligned, widths_of
 
     overall = [["method", "ACC", "95% interval", "AED", "median", f"ACC@{top}", f"AED@{top}"]]
     answered = [["method", "answered", "ACC", "AED", "median", "calibration error"]]

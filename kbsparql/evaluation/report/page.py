@@ -8,6 +8,7 @@ import jinja2
 import polars as pl
 
 from kbsparql import __version__
+from kbsparql.cells import as_text
 from kbsparql.evaluation import metrics
 from kbsparql.evaluation.methods import BASELINES
 from kbsparql.evaluation.report import plots
@@ -15,7 +16,6 @@ from kbsparql.evaluation.report.maps import Map
 from kbsparql.evaluation.report.study import HOME_MILES, Study
 from kbsparql.kb.about import About
 from kbsparql.measures import EVIDENCE
-from kbsparql.output.cells import as_text
 from kbsparql.sources.gazetteer import world_towns
 
 
