@@ -32,6 +32,7 @@ class Status:
             "folder": str(self.folder),
             "skipped_lines": self.about.skipped_lines,
             "share_with_links": self.about.share_with_links,
+            "has_whole_wiki_counts": self.about.has_whole_wiki_counts,
         }
 
 

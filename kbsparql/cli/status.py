@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from kbsparql.cells import one_line
 from kbsparql.cli.common import KbOption, TerminalProgress
 from kbsparql.measures import MEASURES
-from kbsparql.output.cells import one_line
 
 if TYPE_CHECKING:
     from kbsparql.api.status import Status
@@ -58,6 +58,8 @@ def _lines(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Measures", ", ".join(about.measures)
     if missing := [name for name in MEASURES if name not in about.measures]:
         yield "Unavailable", f"{', '.join(missing)}: the source cannot give exact values"
+    if not about.has_whole_wiki_counts:
+        yield "Evidence", "weighed without counts over the whole wiki; a load from dumps has them"
     yield "Tversky", f"alpha {about.alpha:g}, beta {about.beta:g}"
     yield "Saved accounts", f"{found.saved_accounts:,}"
     yield "Skipped lines", f"{about.skipped_lines:,}"

@@ -40,6 +40,14 @@ class About:
         total = self.counts.get("local_entities")
         return self.counts.get("local_entities_with_links", 0) / total if total else None
 
+    @property
+    def has_whole_wiki_counts(self) -> bool:
+        """False after a load from a large endpoint: `evidence` was weighed without those counts.
+
+        `pmi` needs them too, and is left out for no other reason.
+        """
+        return "pmi" in self.measures
+
 
 def write_about(store: Store, about: About) -> None:
     """Add the description to a store."""

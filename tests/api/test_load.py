@@ -28,7 +28,10 @@ def test_status_tells_sources_counts_and_completeness(cli, tiny_dump, tiny_citie
     assert status["sources"][0] == {"name": "links.nt", "triples": triples, "skipped_lines": 1}
     # Four cities link to 16 other articles, of which Freedom Trail and three more have no page.
     assert status["share_with_links"] == 15 / 19
-    assert "19; 15 (78.9%) have links of their own" in cli("status").out
+    assert status["has_whole_wiki_counts"] is True
+    table = cli("status").out
+    assert "19; 15 (78.9%) have links of their own" in table
+    assert "whole wiki" not in table
     assert str(tmp_path) not in cli("export", "-").out
 
     rows = {row["entity"]: row for row in kbsparql.entities("Boston").iter_rows(named=True)}

@@ -1,5 +1,6 @@
 """An endpoint gives the answers that the same triples give as a file."""
 
+import json
 import tempfile
 from pathlib import Path
 from urllib.parse import quote
@@ -99,3 +100,16 @@ def test_labels_of_other_languages_are_left_out(endpoint, large, tmp_path):
     endpoint.hold(f'<{DBR}A> {LINK} <{DBR}B> ; <{RDFS}label> "one"@en, "eins"@de .')
     with read_endpoint(endpoint.url, tmp_path) as corpus:
         assert corpus.names(pl.Series([DBR + "A"]))["text"].to_list() == ["one"]
+
+
+def test_status_tells_what_a_large_endpoint_could_not_give(
+    endpoint, large, cli, tiny_dump, tiny_cities
+):
+    endpoint.hold(tiny_dump.read_text(encoding="utf-8"))
+    assert cli("load", "--endpoint", endpoint.url, "--cities", tiny_cities).code == 0
+    status = json.loads(cli("status", "--format", "json").out)
+    assert status["has_whole_wiki_counts"] is False
+    assert "pmi" not in status["measures"]
+    rows = {line[:16].strip(): line[16:] for line in cli("status").out.splitlines()}
+    assert rows["Unavailable"].startswith("pmi:")
+    assert rows["Evidence"].startswith("weighed without counts over the whole wiki")
