@@ -1,6 +1,6 @@
 """The endpoint's throughput beside the `oxigraph` server and rdflib-endpoint, on one store.
 
-    pip install oxigraph rdflib-endpoint
+    pip install ".[bench]"
     python benchmarks/serve.py --kb DIR
 
 The servers take turns, and each figure is the median of the rounds. Every reply is checked.
@@ -58,7 +58,7 @@ def main() -> None:
         "oxigraph", path=Path(sys.executable).parent
     )
     if oxigraph is None:
-        parser.error("run `pip install oxigraph rdflib-endpoint` first")
+        parser.error('run `pip install ".[bench]"` first')
 
     with kbsparql.open(options.kb) as kb, ExitStack() as servers:
         mix = query_mix(kb.store, each=100)
