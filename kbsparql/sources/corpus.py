@@ -35,12 +35,12 @@ class Corpus(Protocol):
         """How many pages have links, in the whole input."""
 
     def resolve(self, iris: pl.Series) -> pl.DataFrame:
-        """`iri`, `page`: where each IRI leads, itself unless it redirects. Unknown ones have no row."""
+        """`iri`, `page`: where each IRI leads, itself unless it redirects. No row if unknown."""
 
     def describe(self, pages: pl.Series) -> pl.DataFrame:
         """A row a page: `page`, `in_links`, `out_links`, `lat`, `lon`, `population`, `ambiguous`.
 
-        The counts are of distinct pages in the whole input. `ambiguous` marks a disambiguation page.
+        Counts are of distinct pages in the whole input. `ambiguous` marks a disambiguation page.
         """
 
     def links(self, pages: pl.Series) -> Iterator[pl.DataFrame]:
@@ -50,7 +50,7 @@ class Corpus(Protocol):
         """The `city`, `entity` pairs with `co_links`: how many pages link to both."""
 
     def names(self, pages: pl.Series) -> pl.DataFrame:
-        """`page`, `text`, `kind`, `count`, `total`: what the pages are called, besides their titles.
+        """`page`, `text`, `kind`, `count`, `total`: the pages' names, besides their titles.
 
         `kind` is `label`, `redirect`, `disambiguation` or `anchor`. For an anchor, `count` is how
         often the text links to the page, and `total` how often it links to any page of the whole
