@@ -16,20 +16,11 @@ from kbsparql.errors import KnowledgeBaseError
 from kbsparql.kb.folder import ACCOUNTS, SNAPSHOTS, SNAPSHOTS_LOCK, claim, clear_snapshots
 from kbsparql.kb.handle import KnowledgeBase
 from kbsparql.kb.locks import lock
-from kbsparql.kb.profiles import (
-    Profiled,
-    Weights,
-    account_node,
-    account_triples,
-    profile_triples,
-    weights_of,
-)
+from kbsparql.kb.profiles import Profiled, Weights, account_triples, weights_of
 
 __all__ = [
-    "account_node",
     "count_saved",
     "forget",
-    "profile_triples",
     "restore",
     "save",
     "saved_triples",
