@@ -58,7 +58,9 @@ def predict(
     `Prediction.profile`. `scheduler` is the address of a Dask cluster to send the posts to.
     """
     measure = measure_named(measure)
-    if not 1 <= top <= _MOST_CITIES:
+    if top > _MOST_CITIES:
+        raise InputError(f"--top can be at most {_MOST_CITIES:,}, not {top:,}.")
+    if not top >= 1:
         raise InputError(f"--top is how many cities to give an account: 1 or more, not {top}.")
     if not 0 <= min_confidence <= 1:
         raise InputError(f"--min-confidence is from 0 to 1, such as 0.8, not {min_confidence:g}.")
