@@ -93,3 +93,8 @@ class Constants:
 
 
 CONSTANTS = Constants()
+
+
+def sample_scale(page_count: int | None) -> float:
+    """What brings a corpus's counts down to those of 20,000 pages, for which the constants hold."""
+    return min(1.0, 20_000 / page_count) if page_count else 1.0

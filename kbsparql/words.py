@@ -117,7 +117,7 @@ def phrase_hashes(texts: pl.Series | Sequence[str]) -> Hashes:
 
 
 def pieces(texts: pl.Series) -> Iterator[tuple[int, pl.Series]]:
-    """One or more runs of the texts, small enough for `Words`, each with the number of its first."""
+    """One or more runs of the texts, small enough for `Words`, each with its first row."""
     texts = texts.fill_null("")
     piece = np.cumsum(texts.str.len_bytes().to_numpy() + 1, dtype=np.intp) // _PIECE
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]):
@@ -149,7 +149,7 @@ def _character_table() -> NDArray[np.uint32]:
             classes[code] = DIGIT if category == "Nd" else UPPER if character.isupper() else LOWER
             plain = unicodedata.normalize("NFD", character)[0].lower()[0]
             letters[code] = ord(_PLAIN_LETTERS.get(plain, plain))
-    return letters << 8 | classes
+    return (letters << 8 | classes).astype(np.uint32)
 
 
 @lru_cache(maxsize=4)

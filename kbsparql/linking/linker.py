@@ -46,7 +46,7 @@ class Linker:
         return meanings.weighed() if measure == EVIDENCE else meanings.likeliest()
 
     def spans(self, posts: list[str], measure: str = EVIDENCE) -> pl.DataFrame:
-        """`post`, `start`, `end`, `words`, `entity`: each entity mentioned, at code point offsets."""
+        """`post`, `start`, `end`, `words`, `entity`: each mention, at code point offsets."""
         texts = pl.Series(posts, dtype=pl.String)
         matches = self.matches(texts, measure)
         mentions = self.mentions(matches, measure)

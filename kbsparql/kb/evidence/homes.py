@@ -7,14 +7,13 @@ annotations say where that home is, with a localness of 1 for the likeliest.
 import numpy as np
 import polars as pl
 
-from kbsparql.constants import Constants
+from kbsparql.constants import Constants, sample_scale
 from kbsparql.geo import distance, nearest, pairs_within
 
 _ATTACHED_MILES = 75  # a place farther than this from every city is evidence for none
 _NEIGHBOURHOOD_MILES = 50
 _MOST_LINKERS = 25  # only this many of the cities that link to an entity can be its home
 _SECOND_HOME = 0.5  # the least support of another home, as a share of the first's
-_SAMPLE_PAGES = 20_000  # in-links are scaled to a corpus of this many pages
 _MASS_RANGE = 2e-4, 0.25  # the countryside has people too, and a short list of cities is not all
 _USUAL_LINKS = 400  # a page with fewer links keeps to what matters most
 _BREVITY_RANGE = 0.5, 20
@@ -139,7 +138,7 @@ def homes_by_links(
         entities, on="entity", maintain_order="left"
     )
 
-    scale = min(1.0, _SAMPLE_PAGES / page_count) if page_count else 0.0
+    scale = sample_scale(page_count)
     strangers = (pl.col("in_links").fill_null(0).cast(pl.Int64) - pl.col("linkers")).clip(0) * scale
     reliability = (
         c.link_lift

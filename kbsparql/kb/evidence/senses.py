@@ -7,13 +7,12 @@ is about as frequent as a town of that size should be; "Surprise" is far more fr
 import numpy as np
 import polars as pl
 
-from kbsparql.constants import Constants
+from kbsparql.constants import Constants, sample_scale
 from kbsparql.sources import gazetteer, vocabulary
 from kbsparql.words import DIGIT, Words, phrase_hashes, pieces
 
 _COLUMNS = ("text", "entity", "kind", "size", "anchors", "anchors_elsewhere")
 _LONGEST_NAME = 12  # words
-_SAMPLE_PAGES = 20_000  # anchor counts are scaled to a corpus of this many pages
 _ORDINARY_WORD = 1e-5  # a word this frequent may be dropped from a title: "Brazos River"
 _RARE_WORD = 2e-6  # and what is left must be this rare
 _NUMBER_FREQUENCY = 1e-3  # of a digit; longer numbers are rarer
@@ -30,10 +29,8 @@ def candidate_senses(
 ) -> pl.DataFrame:
     """Every text that may mean an entity, with its `key`, `kind` and what is known of its use."""
     titled = entities.join(places, on="entity", how="anti")
-    scale = min(1.0, _SAMPLE_PAGES / page_count) if page_count else 1.0
-    anchors = _anchors(names, entities, language).with_columns(
-        pl.col("anchors", "anchors_elsewhere") * scale
-    )
+    scale = sample_scale(page_count)
+    anchors = _anchors(names, entities).with_columns(pl.col("anchors", "anchors_elsewhere") * scale)
     fame = anchors.group_by("entity").agg(size=pl.sum("anchors"))
     titled = titled.join(fame, on="entity", how="left").with_columns(
         pl.col("size").fill_null(0) + 1
@@ -147,7 +144,7 @@ def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame
     )
 
 
-def _anchors(names: pl.DataFrame, entities: pl.DataFrame, language: str) -> pl.DataFrame:
+def _anchors(names: pl.DataFrame, entities: pl.DataFrame) -> pl.DataFrame:
     """The anchor texts that are names, as opposed to "in Boston" or "the city's oldest"."""
     anchors = names.filter(pl.col("kind") == "anchor").rename({"page": "entity"})
     folded = pl.col("text").str.to_lowercase()
