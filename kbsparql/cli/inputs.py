@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from kbsparql.errors import InputError
+
 if TYPE_CHECKING:
     from kbsparql.posts import InputOptions
 
@@ -11,24 +13,27 @@ FILES_HELP = "Files, folders or archives of posts, compressed or not. - is stand
 
 
 def _option(metavar: str, help: str) -> Any:
+    """Each is declared as a list, so that a repeat is seen and refused."""
     return typer.Option(metavar=metavar, help=help, show_default=False)
 
 
 AccountColumn = Annotated[
-    str | None,
+    list[str] | None,
     _option("NAME", "The column of the account's id: a name, a dotted JSON path or a number."),
 ]
-TextColumn = Annotated[str | None, _option("NAME", "The column of the post's text.")]
+TextColumn = Annotated[list[str] | None, _option("NAME", "The column of the post's text.")]
 PostIdColumn = Annotated[
-    str | None, _option("NAME", "The column of the post's id, by which repeats count once.")
+    list[str] | None, _option("NAME", "The column of the post's id, by which repeats count once.")
 ]
-LatColumn = Annotated[str | None, _option("NAME", "The column of the true latitude.")]
-LonColumn = Annotated[str | None, _option("NAME", "The column of the true longitude.")]
-Account = Annotated[str | None, _option("ID", "Read all the posts as this one account's.")]
+LatColumn = Annotated[list[str] | None, _option("NAME", "The column of the true latitude.")]
+LonColumn = Annotated[list[str] | None, _option("NAME", "The column of the true longitude.")]
+Account = Annotated[list[str] | None, _option("ID", "Read all the posts as this one account's.")]
 InputFormat = Annotated[
-    str | None, _option("FORMAT", "json, table or text. Default: told from the content.")
+    list[str] | None, _option("FORMAT", "json, table or text. Default: told from the content.")
 ]
-Encoding = Annotated[str | None, _option("NAME", "The encoding of text files. Default: UTF-8.")]
+Encoding = Annotated[
+    list[str] | None, _option("NAME", "The encoding of text files. Default: UTF-8.")
+]
 
 
 def input_options(context: typer.Context) -> "InputOptions":
@@ -36,4 +41,8 @@ def input_options(context: typer.Context) -> "InputOptions":
     from kbsparql.posts import InputOptions
 
     names = InputOptions.__annotations__.keys() & context.params.keys()
-    return cast(InputOptions, {name: context.params[name] for name in names})
+    given = {name: context.params[name] for name in sorted(names) if context.params[name]}
+    for name, values in given.items():
+        if len(set(values)) > 1:
+            raise InputError(f"--{name.replace('_', '-')} takes one value. Give it once.")
+    return cast(InputOptions, {name: values[0] for name, values in given.items()})

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from kbsparql.compression import cores
+from kbsparql.posts.fields import JOINT
 from kbsparql.posts.options import Reading
 from kbsparql.tabular.rows import is_rounded
 
@@ -154,8 +155,9 @@ def _once_each(posts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     post = pl.col("post")
     length = pl.col("text").str.len_bytes().fill_null(0)
     is_longest = pl.int_range(pl.len()) == length.arg_max()
-    has_id = post.is_not_null() & ~post.is_in(_NO_IDS) & ~is_rounded(post)
-    marked = posts.with_row_index().filter(has_id & pl.struct("rank", "post").is_duplicated())
+    is_no_id = pl.element().is_in(_NO_IDS) | is_rounded(pl.element())
+    has_id = ~post.str.split(JOINT).list.eval(is_no_id).list.any()
+    marked = posts.with_row_index().filter(pl.struct("rank", "post").is_duplicated()).filter(has_id)
     repeats = marked.filter(~is_longest.over("rank", "post"))["index"]
     reading.note("Posts counted once because their id is repeated: {}.", len(repeats))
     return posts.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(repeats.implode()))

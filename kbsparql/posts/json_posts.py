@@ -9,7 +9,7 @@ import polars as pl
 
 from kbsparql.errors import InputError
 from kbsparql.parallel import side_by_side
-from kbsparql.posts.fields import USUAL, Post, posts_frame, tidy_posts
+from kbsparql.posts.fields import BODIES, USUAL, Post, posts_frame, tidy_posts
 from kbsparql.posts.json_values import Chunk, json_chunks
 from kbsparql.posts.options import Reading
 from kbsparql.posts.platforms import Shape
@@ -59,7 +59,7 @@ def _read_flat(records: Records, chunk: Chunk) -> Rows | None:
 
 def _rivals(names: dict[str, str], header: list[str]) -> list[str]:
     """Keys that the first record lacks, and that would change the reading of a later one."""
-    rivals = list(_PLATFORM_KEYS)
+    rivals = [*_PLATFORM_KEYS, *BODIES]
     for role, usual in USUAL.items():
         keys = [key(name) for name in usual]
         if role not in names:
@@ -68,7 +68,7 @@ def _rivals(names: dict[str, str], header: list[str]) -> list[str]:
             rivals += usual[: keys.index(key(names[role]))]
         elif role == "account":
             rivals += usual
-    return [name for name in rivals if name not in header]
+    return [name for name in dict.fromkeys(rivals) if name not in header]
 
 
 def _read_each(records: Records, chunk: Chunk) -> Rows:

@@ -25,8 +25,9 @@ from kbsparql.tabular.tables import without_totals
 from kbsparql.tabular.workbooks import read_workbook
 
 PostSource = str | os.PathLike[str] | Iterable[Any] | pl.DataFrame | pl.LazyFrame
-"""A path or `-`; paths; a binary file; a Polars or pandas frame; a mapping from accounts to their
-posts; or an iterable of records, frames or `(account, post or posts)` pairs. A string is a path.
+"""A path or `-`; paths; a binary file; a Polars or pandas frame; a mapping or pandas Series from
+accounts to their posts; or an iterable of records, frames or `(account, post or posts)` pairs.
+A string is a path.
 """
 
 
@@ -56,6 +57,8 @@ def resolved(source: PostSource, progress: Progress) -> Any:
         return Files(list_files([source], progress))
     if isinstance(source, Files | Mapping) or is_frame(source):
         return source
+    if hasattr(source, "to_frame") and hasattr(source, "items"):
+        return _series_pairs(source)
     if isinstance(source, io.IOBase) and not isinstance(source, io.TextIOBase):
         return Files([open_file(source)])
     if not isinstance(source, Iterable) or isinstance(source, bytes | io.TextIOBase):
@@ -66,6 +69,15 @@ def resolved(source: PostSource, progress: Progress) -> Any:
             return Files(list_files([first, *items], progress))
         return chain([first], items)
     return []
+
+
+def _series_pairs(series: Any) -> Iterator[tuple[Any, Any]]:
+    """A pandas Series as a mapping, in which an account may come more than once."""
+    index = series.index
+    if index.nlevels > 1 or (index.name is None and index.dtype.kind == "i"):
+        raise InputError("The Series needs the accounts as its index: use set_index('user').")
+    accounts = index.to_numpy(dtype=object, na_value=None)
+    return zip(accounts, series.astype(object).where(series.notna(), None), strict=True)
 
 
 def read_posts(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:

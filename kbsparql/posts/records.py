@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import msgspec
 
 from kbsparql.errors import InputError
-from kbsparql.posts.fields import Post, is_usual, post_columns
+from kbsparql.posts.fields import BLANK, JOINT, NO_ID, SPARE, Post, is_usual, post_columns
 from kbsparql.posts.options import Reading
 from kbsparql.posts.platforms import NOTICES, SHAPES, Shape
 from kbsparql.tabular.columns import MissingColumn, Positions, key, shown
@@ -35,6 +36,7 @@ class Records:
         self._post_column = reading.options.get("post_id_column")
         self._shapes = lru_cache(1024)(self._shapes_with)
         self._nested = lru_cache(1024)(self._nested_keys)
+        self._ownerless = count()
         self.renames = bool(self._account_column or self._post_column)
         """Whether the user's columns replace those of a platform's shape."""
 
@@ -111,14 +113,29 @@ class Records:
             if type(account) is not str:
                 account = _scalar(account, "account")
         if isinstance(text, _SEQUENCES):
-            yield from self.listed_posts(text, account)
+            yield from self._one_list(self.listed_posts(text, account), account)
             return
         if type(text) is not str:
             text = _scalar(text, "text")
+        if not text or text in BLANK:
+            spares = (values[at] for role, at in columns.items() if role.startswith(SPARE))
+            text = next((each for each in spares if type(each) is str and each not in BLANK), text)
         if "title" in columns and values[columns["title"]]:
             text = f"{values[columns['title']]}\n{text or ''}"
         post = values[columns["post"]] if "post" in columns else None
+        if "own_id" in columns:
+            ids = (post, values[columns["own_id"]])
+            post = JOINT.join(str(each) for each in ids if each is not None)
         yield self.owner if account is None else account, post, text
+
+    def _one_list(self, posts: Iterator[Post], account: Any) -> Iterable[Post]:
+        """A record's list of posts. Only one such list can be the owner's."""
+        if account is not None or self.reading.account:
+            return posts
+        listed = list(posts)
+        if listed and listed[0][0] is self.owner and next(self._ownerless):
+            raise InputError(NO_ID)
+        return listed
 
     def listed_posts(self, posts: Iterable[Any], account: Any) -> Iterator[Post]:
         if account is not None:
@@ -135,9 +152,12 @@ class Records:
         """A record that is no post may be a page of them, or a map from accounts to theirs."""
         lists = [name for name, value in record.items() if isinstance(value, _SEQUENCES)]
         pages = [name for name in lists if name in _CONTAINERS]
+        if _is_pandas_table(record):
+            raise InputError(f'{missing} If pandas wrote this, use to_json(orient="records").')
         if pages and not any(isinstance(item, str) for item in record[pages[0]]):
-            for name in pages:
-                yield from self.posts(list(record[name]), account)
+            yield from self._one_list(
+                self.posts([list(record[n]) for n in pages], account), account
+            )
         elif record and len(lists) == len(record) and not record.keys() <= NOTICES:
             for name in lists:
                 yield from self.listed_posts(record[name], name)
@@ -161,6 +181,13 @@ class Records:
         paths = [str(path) for path in self.reading.options.values() if "." in str(path)]
         wanted = {*_OWNERS, *(key(path.partition(".")[0]) for path in paths)}
         return [name for name in names if key(str(name)) in wanted or is_usual(str(name))]
+
+
+def _is_pandas_table(record: Mapping[str, Any]) -> bool:
+    """Whether a record is laid out as `to_json` does by columns, by index or split."""
+    inner = {tuple(value) if isinstance(value, dict) else None for value in record.values()}
+    is_grid = len(inner) == 1 < len(record) and None not in inner and not record.keys() <= NOTICES
+    return is_grid or {"columns", "data"} <= record.keys() <= {"columns", "data", "index"}
 
 
 def _dotted(path: str, value: Any) -> Iterator[tuple[str, Any]]:

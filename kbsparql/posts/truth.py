@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -45,17 +45,22 @@ _ADVICE = "Give --truth FILE with id,lat,lon, or name them with --lat-column and
 
 
 def read_truth(
-    source: PostSource, progress: Progress = SILENT, **options: Unpack[InputOptions]
+    source: PostSource,
+    progress: Progress = SILENT,
+    on_column: Callable[[str], None] = lambda name: None,
+    **options: Unpack[InputOptions],
 ) -> pl.DataFrame:
     """`account`, `lat`, `lon` of each account that has coordinates, in order of first appearance.
 
     The source is a truth file, posts with coordinates, or a mapping from ids to `(lat, lon)`. Of
-    several points, an account gets the one nearest to their median.
+    several points, an account gets the one nearest to their median. `on_column` is told the name
+    of the column of accounts.
     """
     reading = Reading(options, progress)
-    parts = [_points(rows, reading) for rows in _read(resolved(source, SILENT), reading)]
+    find = partial(_find, reading=reading, on_column=on_column)
+    parts = [_points(rows, reading) for rows in _read(resolved(source, SILENT), find, reading)]
     if not any(part.height for part in parts):
-        raise InputError(f"No account has coordinates. {_ADVICE}")
+        raise InputError(f"No account has coordinates (0,0 counts as none). {_ADVICE}")
     off_centre = sum((pl.col(axis) - pl.col(axis).median()).abs() for axis in ("lat", "lon"))
     accounts = pl.concat(parts).group_by("account", maintain_order=True)
     truth = accounts.agg(
@@ -91,7 +96,7 @@ def _rewound(stream: IO[bytes]) -> IO[bytes]:
     return stream
 
 
-def _find(header: Sequence[str], reading: Reading) -> Positions:
+def _find(header: Sequence[str], reading: Reading, on_column: Callable[[str], None]) -> Positions:
     options = reading.options
     account = options.get("account_column")
     named = {
@@ -107,11 +112,12 @@ def _find(header: Sequence[str], reading: Reading) -> Positions:
         raise MissingColumn("coordinates", header, _ADVICE)
     if "account" not in found and not reading.account:
         raise MissingColumn("account", header, "Name its column with --account-column.")
+    if "account" in found:
+        on_column(header[found["account"]])
     return found
 
 
-def _read(source: Any, reading: Reading) -> Iterator[Rows]:
-    find = partial(_find, reading=reading)
+def _read(source: Any, find: Finder, reading: Reading) -> Iterator[Rows]:
     if isinstance(source, Files):
         for file, content in contents(source, reading, lambda amount: None):
             yield from _rows_in(file, content, find, reading)
@@ -119,7 +125,7 @@ def _read(source: Any, reading: Reading) -> Iterator[Rows]:
         yield from read_any_frame(source, NAME, find)
     else:
         items = source.items() if isinstance(source, Mapping) else source
-        yield from _record_rows(enumerate(map(_as_record, items), 1), NAME, "item", reading)
+        yield from _record_rows(enumerate(map(_as_record, items), 1), NAME, "item", find, reading)
 
 
 def _rows_in(file: File, content: Content, find: Finder, reading: Reading) -> Iterator[Rows]:
@@ -132,7 +138,7 @@ def _rows_in(file: File, content: Content, find: Finder, reading: Reading) -> It
                     for chunk in chain([first], chunks)
                     for number, line in chunk.records()
                 )
-                yield from _record_rows(records, file.name, first.unit, reading)
+                yield from _record_rows(records, file.name, first.unit, find, reading)
         case Written("lines", text):
             yield from without_totals(_table_rows(text, find), "account", reading.progress)
         case Binary("workbook", data):
@@ -163,10 +169,10 @@ def _as_record(item: Any) -> Any:
 
 
 def _record_rows(
-    records: Iterable[tuple[int, Any]], name: str, unit: str, reading: Reading
+    records: Iterable[tuple[int, Any]], name: str, unit: str, find: Finder, reading: Reading
 ) -> Iterator[Rows]:
     flattened = Records(reading, "").flattened
-    find = lru_cache(1024)(partial(_find, reading=reading))
+    find = lru_cache(1024)(find)
     roles = ("account", "lat", "lon", "point")
 
     def cells() -> Iterator[list[Any]]:
@@ -201,4 +207,7 @@ def _points(rows: Rows, reading: Reading) -> pl.DataFrame:
     elif "lat" not in rows.frame or "lon" not in rows.frame:
         rows = rows.with_columns(lat=pl.lit(None, pl.String), lon=pl.lit(None, pl.String))
     points = rows.with_ids("account").with_point().frame
-    return points.select("account", "lat", "lon").drop_nulls()
+    points = points.select("account", "lat", "lon").drop_nulls()
+    real = points.filter((pl.col("lat") != 0) | (pl.col("lon") != 0))
+    reading.note("Locations of 0,0, taken as unknown: {}.", len(points) - len(real))
+    return real

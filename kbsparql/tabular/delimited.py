@@ -176,9 +176,14 @@ def _read_irregular(
             if layout.named and row == layout.header:
                 continue
             if len(row) < least or any(map(str.strip, row[width:])):
+                advice = (
+                    f"Put text that holds {layout.separator!r} or a line break in double quotes."
+                )
+                if len(row) == width + 1 and line == layout.skip + 1:
+                    advice = f"If R wrote this, use row.names = FALSE. If not: {advice}"
                 raise InputError(
                     f"{text.name}, line {line}: expected {width} cells and found {len(row)}."
-                    f" Put text that holds {layout.separator!r} or a line break in double quotes."
+                    f" {advice}"
                 )
             row += [""] * (width - len(row))
             yield [*(row[position] or None for position in positions), line]

@@ -19,6 +19,8 @@ class Rows:
     frame: pl.DataFrame
     name: str
     unit: str = "line"
+    if_empty: str = "Fill it in or remove this."
+    """The advice for an empty id."""
 
     def refuse(self, bad: pl.Expr, problem: str, column: str = "line") -> None:
         """Stop at the first bad row. `{}` in `problem` stands for its value in `column`."""
@@ -39,7 +41,7 @@ class Rows:
             return self
         tidy = ids.str.normalize("NFC").str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
         rows = self.with_columns(**{column: tidy})
-        rows.refuse(ids.fill_null("") == "", f"the {column} is empty. Fill it in or remove this.")
+        rows.refuse(ids.fill_null("") == "", f"the {column} is empty. {self.if_empty}")
         rows.refuse(
             is_rounded(ids),
             f"the {column} {{}} was stored as a number and lost digits. Export ids as text.",
@@ -83,7 +85,8 @@ class Rows:
         number = digits.cast(pl.Float64, strict=False) * sign
         self.refuse(
             text.is_not_null() & ~number.is_between(-limit, limit).fill_null(False),
-            f"the {noun} {{}} is not a number from -{limit} to {limit}. Give decimal degrees.",
+            f"the {noun} {{}} is not a number from -{limit} to {limit}."
+            " Give decimal degrees, and check that latitude and longitude are not swapped.",
             column,
         )
         return self.with_columns(**{column: number})

@@ -59,8 +59,9 @@ class Text:
 
     def _not_text(self, line: int) -> InputError:
         return InputError(
-            f"{self.name}, line {line}: this is not UTF-8 text. Save the file as UTF-8."
-            " For posts, --encoding names another, such as cp1252 or utf-16."
+            f"{self.name}, line {line}: this is not UTF-8 text. Save the file as UTF-8"
+            " (in Excel, CSV UTF-8). For posts, --encoding utf-16 reads Excel's Unicode Text,"
+            " and --encoding cp1252 its plain CSV."
         )
 
     def _recoded(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _EXACT_DIGITS = 15
+_IF_EMPTY = "Merged cells fill only their first row: unmerge any, and fill in every row."
 
 
 def is_workbook(head: bytes) -> bool:
@@ -72,7 +73,7 @@ def _read_sheet(
             wanted[role] = spelled.zip_with(numeric, wanted[role])
     frame = pl.DataFrame(wanted).with_columns(line=pl.int_range(pl.len()) + header + 2)
     filled = body.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
-    yield Rows(frame.filter(filled), where, "row")
+    yield Rows(frame.filter(filled), where, "row", _IF_EMPTY)
 
 
 def _spelled(cell: str | None) -> str | None:

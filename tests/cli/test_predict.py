@@ -70,6 +70,7 @@ def test_the_output_never_replaces_the_input(predict, tmp_path, source):
         (["gone.csv"], "There is no file"),
         (["posts.csv", "--measure", "magic"], "no measure"),
         (["posts.csv", "--top", "0"], "--top"),
+        (["posts.csv", "--text-column", "a", "--text-column", "b"], "--text-column takes one"),
         (["posts.csv", "--top", "1000001"], "at most 1,000,000"),
         (["posts.csv", "--min-confidence", "80"], "from 0 to 1"),
         (["posts.csv", "--min-confidence", "0.5", "--measure", "pmi"], "has no confidence"),

@@ -78,3 +78,9 @@ def test_a_pipe_and_an_iterator_can_be_read_twice(read, monkeypatch):
         with replayable(source) as again:
             assert read_truth(again).rows() == [("a", 1.0, 2.0)]
             assert read(again) == {"a": ["x"]}
+
+
+def test_zero_zero_is_unknown(read):
+    points = [("a", 0, 0), ("a", 0, 0), ("a", 0, 9.0), ("b", 0, 0)]
+    assert read_truth(points, read).rows() == [("a", 0.0, 9.0)]
+    assert "0,0, taken as unknown: 3." in read.said
