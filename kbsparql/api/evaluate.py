@@ -9,6 +9,7 @@ import polars as pl
 
 from kbsparql.api.opening import Kb, opened
 from kbsparql.errors import InputError
+from kbsparql.evaluation.locations import check_locations
 from kbsparql.evaluation.methods import ALL, ANSWERS, Methods, methods_named
 from kbsparql.evaluation.metrics import Metrics, metrics
 from kbsparql.evaluation.outcomes import outcomes
@@ -19,6 +20,7 @@ from kbsparql.parallel import side_by_side
 from kbsparql.posts import InputOptions, PostSource, read_accounts, read_truth, replayable
 from kbsparql.prediction.predictor import Predictor
 from kbsparql.progress import SILENT, Progress
+from kbsparql.tabular.columns import shown
 
 __all__ = ["evaluate"]
 
@@ -58,7 +60,8 @@ def evaluate(
             source = truth = stack.enter_context(replayable(source, progress))
         else:
             of_truth.pop("input_format", None)
-        known = read_truth(truth, progress, **of_truth)
+        columns: list[str] = []
+        known = read_truth(truth, progress, columns.append, **of_truth)
         predictor = Predictor(kb.index_path)
         answers, unlocated = _answers(
             Methods(predictor, top),
@@ -70,14 +73,18 @@ def evaluate(
         )
         scored = known.join(answers[names[0]], on="account", how="semi", maintain_order="left")
         if scored.is_empty():
+            column = f", from the column {shown(columns[-1])}," if columns else ""
             raise InputError(
-                "No account of the posts has a known location. "
-                "Check that the posts and --truth use the same ids."
+                f"No account of the posts has a known location. The posts' ids are"
+                f" {_sample(unlocated)}, and the locations'{column} are"
+                f" {_sample(known['account'])}. Make them use the same ids: a column called"
+                " 'account_id' is read before others."
             )
         cities = predictor.index.cities
+        doubts = check_locations(scored, cities)
         found = {name: outcomes(answers[name], scored, cities, top) for name in names}
         results = {name: metrics(name, found[name], cities["name"][0]) for name in names}
-        notes = _notes(unlocated, len(known) - len(scored), cities["name"][0])
+        notes = doubts + _notes(len(unlocated), len(known) - len(scored), cities["name"][0])
         for note in notes:
             progress.say(note)
 
@@ -102,24 +109,29 @@ def _answers(
     located: pl.Series,
     explained: str | None,
     progress: Progress,
-) -> tuple[dict[str, pl.DataFrame], int]:
-    """Each method's answers for the `located` accounts, and the number of other accounts."""
-    wanted, unlocated = set(located), 0
+) -> tuple[dict[str, pl.DataFrame], pl.Series]:
+    """Each method's answers for the `located` accounts, and the ids of the others."""
+    wanted, unlocated = set(located), [located.clear()]
 
-    def answer(batch: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], int]:
-        kept = batch.filter([account in wanted for account in batch["account"]])
+    def answer(batch: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], pl.Series]:
+        is_wanted = pl.Series([account in wanted for account in batch["account"]])
+        kept = batch.filter(is_wanted)
         each = names if len(kept) else ()
         found = {name: methods.answers(name, kept, explain=name == explained) for name in each}
         advance(len(kept))
-        return found, len(batch) - len(kept)
+        return found, batch["account"].filter(~is_wanted)
 
     parts = {name: [ANSWERS.to_frame()] for name in names}
     with progress.step("Placing accounts", len(wanted)) as advance:
         for found, others in side_by_side(answer, batches):
-            unlocated += others
+            unlocated.append(others)
             for name, frame in found.items():
                 parts[name].append(frame)
-    return {name: pl.concat(frames) for name, frames in parts.items()}, unlocated
+    return {name: pl.concat(frames) for name, frames in parts.items()}, pl.concat(unlocated)
+
+
+def _sample(ids: pl.Series) -> str:
+    return ", ".join(map(shown, ids.head(2))) + (", ..." if len(ids) > 2 else "") or "none"
 
 
 def _notes(unlocated: int, silent: int, fallback: str) -> list[str]:

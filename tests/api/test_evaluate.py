@@ -1,6 +1,7 @@
 import pytest
 
 import kbsparql
+from kbsparql.errors import InputError
 from kbsparql.measures import MEASURES
 
 BOSTON, CHICAGO = (42.36, -71.06), (41.88, -87.63)
@@ -64,3 +65,14 @@ def test_an_iterator_gives_both_posts_and_locations(tiny_kb):
 def test_the_location_does_not_change_the_answer(tiny_kb):
     moved = {"id": "Chicago", "location": "41.88,-87.63", "posts": POSTS["fan"]}
     assert kbsparql.evaluate([moved], kb=tiny_kb)["evidence"].aed_miles == pytest.approx(850, abs=5)
+
+
+def test_swapped_coordinates_are_refused(tiny_kb):
+    with pytest.raises(InputError, match=r"swapped: 0 of 3 .* and 3 the other way"):
+        kbsparql.evaluate(POSTS, truth={k: v[::-1] for k, v in TRUTH.items()}, kb=tiny_kb)
+
+
+def test_ids_that_do_not_match_are_shown(tiny_kb):
+    truth = [{"id": "fan", "screen_name": "Fan1", "lat": 42.4, "lon": -71.1}]
+    with pytest.raises(InputError, match=r"'fan', 'visitor'.*column 'screen_name', are 'Fan1'"):
+        kbsparql.evaluate(POSTS, truth=truth, kb=tiny_kb)

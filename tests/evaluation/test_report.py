@@ -127,9 +127,9 @@ def test_one_unanswered_account_far_from_every_city(tmp_path, tiny_kb):
 
 def test_names_stay_text(tmp_path, tiny_dump):
     name = r"=1+<script>$\x{$"
-    (tmp_path / "cities.csv").write_text(f"title,lat,lon,population\n{name},0,0,10\n")
+    (tmp_path / "cities.csv").write_text(f"title,lat,lon,population\n{name},1,1,10\n")
     kbsparql.load(tiny_dump, cities=tmp_path / "cities.csv", kb=tmp_path / "kb")
-    _, page = report(tmp_path, [{"id": "a", "lat": 0, "lon": 0, "posts": ["hi"]}], tmp_path / "kb")
+    _, page = report(tmp_path, [{"id": "a", "lat": 1, "lon": 1, "posts": ["hi"]}], tmp_path / "kb")
     assert "script" not in page.tags
     assert "=1+&lt;script&gt;" in page.text
     assert page.table("map-all")["city"].item() == f"'{name}"
