@@ -1,6 +1,7 @@
 """The options of `POST /predict`, as JSON Schemas that both describe and check them."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -50,3 +51,15 @@ def checked(given: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"`{name}` must be {wording}.")
         options[name] = value
     return options
+
+
+def in_http_terms(message: str) -> str:
+    """A message with the command line's flags spelled as the options here."""
+
+    def spelled(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        if name in READING:
+            return f"the API's `{name}`"
+        return f"`{name}`" if name in OPTIONS else flag[0]
+
+    return re.sub(r"--([a-z-]+)", spelled, message)

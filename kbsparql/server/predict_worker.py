@@ -2,21 +2,23 @@
 
 import io
 import json
+import re
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from kbsparql.api.highlights import highlighted
 from kbsparql.api.predict import predict
-from kbsparql.errors import InputError
+from kbsparql.errors import InputError, KbsparqlError
 from kbsparql.kb.handle import KnowledgeBase
 from kbsparql.measures import EVIDENCE
 from kbsparql.posts import PostSource, read_accounts
 from kbsparql.progress import Progress
 from kbsparql.server.jobs import Answer, work
 from kbsparql.server.limits import UNPACKED_BYTES
-from kbsparql.server.options import OPTIONS, READING, checked
+from kbsparql.server.options import OPTIONS, READING, checked, in_http_terms
 
 
 class _Notes(Progress):
@@ -26,7 +28,7 @@ class _Notes(Progress):
         self.said: list[str] = []
 
     def say(self, message: str) -> None:
-        self.said.append(message)
+        self.said.append(in_http_terms(message))
 
 
 def _prepare(folder: Path) -> Answer:
@@ -34,11 +36,19 @@ def _prepare(folder: Path) -> Answer:
 
 
 def _answer(kb: KnowledgeBase, output: IO[bytes], body: bytes, parameters: dict[str, str]) -> str:
-    if not body.strip():
+    try:
+        return _predict(kb, output, body, parameters)
+    except KbsparqlError as error:
+        error.args = (in_http_terms(str(error)),)
+        raise
+
+
+def _predict(kb: KnowledgeBase, output: IO[bytes], body: bytes, parameters: dict[str, str]) -> str:
+    if re.fullmatch(rb"\s*+(\[\s*+\]|\{\s*+\})?\s*+", body):
         raise InputError('There are no posts. Send {"posts": ["..."]}, or a file.')
     filename = parameters.pop("filename", "")
     account = None if filename else _one_account(body)
-    beside = {name: value for name, value in (account or {}).items() if name in OPTIONS}
+    beside = {name: value for name, value in (account or {}).items() if name not in ("id", "posts")}
     options = checked(parameters | beside)
     reading = {name: options.pop(name) for name in READING if name in options}
     highlight = options.pop("highlight", False)
@@ -70,6 +80,11 @@ def _one_account(body: bytes) -> dict[str, Any] | None:
     value = None
     with suppress(ValueError, RecursionError):
         value = json.loads(body)
+    if isinstance(value, list):
+        accounts = (each for each in value if isinstance(each, dict) and "posts" in each)
+        for name in dict.fromkeys(name for each in accounts for name in each):
+            for option in get_close_matches(name, OPTIONS, 1, 0.8):
+                raise InputError(f"{name!r} is not read in a list. Put `{option}` in the URL.")
     if not isinstance(value, dict) or "posts" not in value:
         return None
     if not isinstance(value["posts"], list | str):

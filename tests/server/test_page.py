@@ -115,6 +115,11 @@ def test_a_citys_entities_are_compared_across_the_measures(visit, cli, tiny_kb):
     page.fill("#city", "boston")
     page.keyboard.press("Enter")
     expect(page.locator("#city-name")).to_contain_text("Boston")
+    run = cli("entities", "Boston", "--format", "jsonl", "--kb", tiny_kb)
+    names = [json.loads(line)["name"] for line in run.out.splitlines()][:5]
+    rows = page.locator("#entities th[scope=row]")
+    for at, name in enumerate(names):
+        expect(rows.nth(at)).to_contain_text(name)
     page.get_by_role("button", name="jaccard").press("Enter")
     run = cli("entities", "Boston", "--measure", "jaccard", "--format", "jsonl", "--kb", tiny_kb)
     expected = [json.loads(line)["jaccard"] for line in run.out.splitlines()][:3]

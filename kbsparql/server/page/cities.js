@@ -47,9 +47,12 @@ function open(city) {
 }
 
 function sort(measure) {
-  const score = (row) => Number(row[measure] ?? -Number.MAX_VALUE);
-  const fame = (row) => Number(row.co_links ?? 0); // in a tie, the better known come first
-  entities.sort((a, b) => score(b) - score(a) || fame(b) - fame(a) || a.name.localeCompare(b.name));
+  const value = (row, column) => Number(row[column] ?? -Number.MAX_VALUE);
+  const by = (column, a, b) => value(b, column) - value(a, column);
+  // Ties fall as in `kbsparql entities`.
+  entities.sort(
+    (a, b) => by(measure, a, b) || by("lift", a, b) || by("co_links", a, b) || (a.entity < b.entity ? -1 : 1),
+  );
   [sortedBy, shown] = [measure, PAGE];
   draw();
 }
