@@ -28,6 +28,7 @@ class Constants:
     phrase_floor: float = 0.001
     inflection_noise: float = 2.0
     noise_exponent: float = 0.8
+    calendar_noise: float = 100.0
     personal_name_noise: float = 4.0
 
     # How far more often an entity is named near its home than elsewhere.
@@ -50,6 +51,7 @@ class Constants:
 
     # What a mention's spelling and neighbours do to the odds that it names the entity.
     capitalised: float = 4.0
+    opening: float = 2.0
     headline: float = 3.0
     lower_case: float = 0.3
     lower_case_exponent: float = 0.4
@@ -86,9 +88,9 @@ class Constants:
     prior_handicap: float = 0.9
     telling_score: float = 4.0
     many_posts: int = 20
-    strictness_exponent: float = 0.4
     closeness: float = 4.0
     least_score_share: float = 0.5
+    least_answer_score: float = 1.0
     least_score: float = 0.5
 
 

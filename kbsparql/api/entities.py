@@ -7,8 +7,10 @@ import polars as pl
 from kbsparql.api.opening import Kb, opened
 from kbsparql.errors import InputError
 from kbsparql.kb.handle import KnowledgeBase
+from kbsparql.kb.index import Index
 from kbsparql.kb.lookup import find_city
 from kbsparql.kb.tables import select
+from kbsparql.linking.linker import Linker
 from kbsparql.measures import EVIDENCE, MEASURES
 from kbsparql.progress import SILENT, Progress
 
@@ -29,7 +31,7 @@ def entities(
     """
     with opened(kb, progress) as base:
         measure = base.measure(measure)
-        return _ranked(_annotations(base, find_city(base, city), measure), measure, top)
+        return _ranked(_annotations(base, _city(base, city), measure), measure, top)
 
 
 def city_graph(
@@ -42,7 +44,7 @@ def city_graph(
     import networkx as nx
 
     with opened(kb, progress) as base:
-        measure, iri = base.measure(measure), find_city(base, city)
+        measure, iri = base.measure(measure), _city(base, city)
         nodes = _ranked(_annotations(base, iri, "baseline"), measure, top)
         links = select(base.store, "entity-links", place=iri).sort("source", "target")
     graph: nx.DiGraph[str] = nx.DiGraph(city=iri)
@@ -51,6 +53,12 @@ def city_graph(
         graph.add_node(entity, **{name: cell for name, cell in row.items() if cell is not None})
     graph.add_edges_from(link for link in links.iter_rows() if all(end in graph for end in link))
     return graph
+
+
+def _city(kb: KnowledgeBase, typed: str) -> str:
+    spans = Linker(Index(kb.index_path)).spans([f"in {typed.title()}"], "baseline")
+    whole = spans.filter(pl.col("words") == typed.title())["entity"]
+    return find_city(kb, typed, whole[0] if len(whole) else None)
 
 
 def _annotations(kb: KnowledgeBase, city: str, measure: str) -> pl.DataFrame:

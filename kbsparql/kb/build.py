@@ -1,6 +1,6 @@
 """Build a knowledge base's triples from a corpus and a choice of cities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +44,8 @@ def build(
     """Fill an empty store with the cities, their links, the annotations and the names."""
     with progress.step("Choosing cities"):
         cities = choose_cities(corpus, city_files, countries, min_population)
-    progress.say(_choice(cities))
+    for message in _choice(cities):
+        progress.say(message)
     localness = derive(
         store, corpus, cities.frame["iri"], alpha=alpha, beta=beta, progress=progress
     )
@@ -73,13 +74,15 @@ def build(
     )
 
 
-def _choice(cities: Cities) -> str:
+def _choice(cities: Cities) -> Iterator[str]:
     pageless = len(cities.frame.filter(~pl.col("has_page")))
-    lost = cities.without_coordinates
-    message = f"{len(cities.frame):,} cities, of which {pageless:,} found no page."
-    if lost:
-        named = "; ".join(lost[:_NAMED_IN_MESSAGE]) + (
-            "; ..." if len(lost) > _NAMED_IN_MESSAGE else ""
-        )
-        message += f" {len(lost):,} more had no coordinates and were left out: {named}."
-    return message
+    yield f"Cities: {len(cities.frame):,}, of which {pageless:,} found no page."
+    for what, names in {
+        "with no page": cities.without_page,
+        "left out for lack of coordinates": cities.without_coordinates,
+        "again at another spot, where the first row holds": cities.repeated,
+    }.items():
+        if names:
+            more = "; ..." if len(names) > _NAMED_IN_MESSAGE else "."
+            shown = "; ".join(names[:_NAMED_IN_MESSAGE])
+            yield f"Listed cities {what}: {len(names):,}. {shown}{more}"

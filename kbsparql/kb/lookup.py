@@ -17,11 +17,12 @@ from kbsparql.words import phrase_hashes
 _SHOWN = 5
 
 
-def find_city(kb: KnowledgeBase, typed: str) -> str:
+def find_city(kb: KnowledgeBase, typed: str, meant: str | None = None) -> str:
     """The IRI of the one city that goes by an IRI, a title, "Name", "Name, State" or "Name, ST".
 
     Letter case, accents and punctuation do not count. A page's title outranks a namesake, so
-    "Boston" is not Boston, New York, while "Portland" needs its state.
+    "Boston" is not Boston, New York, while "Portland" needs its state. `meant` is the entity that
+    the text would mean in a post: it stands in for "Hull", and makes "Newcastle" a question.
     """
     cities = Index(kb.index_path).cities
     text = typed.strip().removeprefix("<").removesuffix(">")
@@ -33,15 +34,20 @@ def find_city(kb: KnowledgeBase, typed: str) -> str:
             return str(iri[0])
         text = titles_of(iri)[0]
 
+    known_as = cities.filter(pl.col("iri").eq_missing(meant))
     wanted = phrase_hashes([text])[0]
     for spellings in _spellings(kb, cities):
         found = cities.filter(
             pl.any_horizontal(pl.Series(phrase_hashes(texts) == wanted) for texts in spellings)
         )
+        if len(found) and "," not in text:
+            found = pl.concat([known_as, found]).unique("iri", maintain_order=True)
         if wanted and len(found) == 1:
             return str(found["iri"][0])
         if wanted and len(found) > 1:
             raise InputError(f"{typed!r} could be {len(found)} cities. Give one of: {_list(found)}")
+    if len(known_as):
+        return str(meant)
     raise InputError(f"This knowledge base has no city {typed!r}. {_advice(text, cities)}")
 
 
@@ -57,6 +63,7 @@ def _spellings(kb: KnowledgeBase, cities: pl.DataFrame) -> Iterator[list[pl.Seri
         pl.col("region").replace_strict(regions, default=None, return_dtype=pl.String),
         pl.col("region").str.extract(r"region:\w+-(\w+)$"),
         pl.col("region").str.extract(r"region:(\w+)-"),
+        pl.col("region").str.extract(r"region:(GB)-").replace("GB", "UK"),
     ]
 
     def alone_and_within(name: pl.Expr) -> list[pl.Series]:

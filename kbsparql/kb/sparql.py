@@ -120,6 +120,10 @@ def read_binding(name: str, value: str) -> tuple[Variable, NamedNode | Literal]:
     """A variable, and the one term that `value` spells as in Turtle: `dbr:Boston`, `"a"`, `2`."""
     prologue = "".join(f"PREFIX {prefix}: <{iri}>\n" for prefix, iri in PREFIXES.items())
     with suppress(SyntaxError, ValueError):
+        # Turtle would want an IRI in brackets, and the comma of dbr:Portland,_Maine escaped.
+        prefix, _, rest = value.partition(":")
+        if start := {**PREFIXES, "http": "http:", "https": "https:"}.get(prefix):
+            return Variable(name.lstrip("?$")), NamedNode(start + rest.replace("\\", ""))
         (quad,) = parse(f"{prologue}<{NODE}> <{NODE}> {value}\n.", RdfFormat.TURTLE)
         if isinstance(quad.object, NamedNode | Literal):
             return Variable(name.lstrip("?$")), quad.object

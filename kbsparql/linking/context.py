@@ -9,8 +9,8 @@ from kbsparql.linking import dictionary as entry
 from kbsparql.linking.matching import Scan, Spans
 from kbsparql.words import DIGIT, LOWER, UPPER, Flags, Positions
 
-# How a match is written. A headline's capitals, like a sentence's first, say little.
-LOWER_CASE, CAPITALISED, HEADLINE, ALL_CAPITALS, IN_TAG, CODE_IN_TAG = range(6)
+# How a match is written. A headline's capitals say little, and that opening a sentence less.
+LOWER_CASE, OPENING, CAPITALISED, HEADLINE, ALL_CAPITALS, IN_TAG, CODE_IN_TAG = range(7)
 # What stands beside it.
 ALONE, AFTER_CUE, BEFORE_CUE, IN_LONGER_NAME, IN_PERSONAL_NAME, IN_PHONE_NUMBER, GIVEN_NAME = range(
     7
@@ -24,11 +24,19 @@ _ENDS_SENTENCE = np.array([chr(code) in ".!?:" for code in range(128)])
 def trust_factors(constants: Constants) -> NDArray[np.float64]:
     """What a name's odds are multiplied by: `[its spelling, how it is written, its neighbours]`."""
     c = constants
-    written = np.empty((3, 6))
-    written[entry.PROPER] = c.lower_case, c.capitalised, c.headline, c.headline, c.tag, c.tag
+    written = np.empty((3, 7))
+    written[entry.PROPER] = (
+        c.lower_case,
+        c.opening,
+        c.capitalised,
+        c.headline,
+        c.headline,
+        c.tag,
+        c.tag,
+    )
     written[entry.COMMON] = c.lower_case
     other = c.acronym_in_other_case
-    written[entry.ACRONYM] = other, other, other, c.acronym, c.tag, c.tag
+    written[entry.ACRONYM] = other, other, other, other, c.acronym, c.tag, c.tag
     neighbours = np.array(
         [
             1,
@@ -67,9 +75,10 @@ def read_context(
             tagged[first],
             ~proper,
             ~small[first] & ~small[last] & ~shouting,
-            headline | (opens & (first == last)),
+            headline,
+            opens & (first == last),
         ],
-        [IN_TAG, LOWER_CASE, ALL_CAPITALS, HEADLINE],
+        [IN_TAG, LOWER_CASE, ALL_CAPITALS, HEADLINE, OPENING],
         CAPITALISED,
     ).astype(np.uint8)
 

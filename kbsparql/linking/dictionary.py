@@ -182,7 +182,6 @@ def _entries(names: pl.DataFrame, tables: Tables) -> pl.DataFrame:
 
     people = tables.personal_names
     home = set(tables.regions["iri"].str.strip_prefix(NODE + "region:").str.head(2))
-    abroad = {name for code, name in gazetteer.country_names().items() if code not in home}
     marked = {
         EXTENDS: np.concatenate(prefixes),
         GIVEN_NAME: phrase_hashes(people.filter(pl.col("role") == "given")["text"]),
@@ -191,7 +190,7 @@ def _entries(names: pl.DataFrame, tables: Tables) -> pl.DataFrame:
         FOLLOWS_PLACE: phrase_hashes(_FOLLOWS_PLACE.split()),
         STARTS_URL: phrase_hashes(["http", "https", "www"]),
         RETWEET: phrase_hashes(["RT"]),
-        ABROAD: phrase_hashes(sorted(abroad - set(tables.regions["name"]))),
+        ABROAD: phrase_hashes(sorted(gazetteer.names_abroad(home) - set(tables.regions["name"]))),
     }
     bits = pl.concat(
         pl.DataFrame({"key": np.unique(keys)}).with_columns(bits=pl.lit(int(bit)))

@@ -42,8 +42,8 @@ class Meanings:
         )
         self._spelling = dictionary.spelling.take(self._name)
         odds = dictionary.odds.take(self._name)
-        # In lower case, a name that is mostly an ordinary word is nearly always that word.
-        lower = np.flatnonzero((self._written == context.LOWER_CASE) & (odds < 1))
+        # With no telling capital, a name that is mostly an ordinary word is nearly always that.
+        lower = np.flatnonzero((self._written <= context.OPENING) & (odds < 1))
         odds[lower] **= 1 + constants.lower_case_exponent
         odds *= context.trust_factors(constants)[self._spelling, self._written, self._neighbours]
         coded = self._written == context.CODE_IN_TAG
@@ -69,7 +69,10 @@ class Meanings:
             self._dictionary.titled.take(sense)
             & (odds >= np.where(written == context.LOWER_CASE, _LOWER_CASE_TITLE_ODDS, _TITLE_ODDS))
             & (self._neighbours[match] != context.IN_PERSONAL_NAME)
-            & ((self._spelling[match] != COMMON) | (written != context.HEADLINE))
+            & (
+                (self._spelling[match] != COMMON)
+                | ~np.isin(written, (context.OPENING, context.HEADLINE))
+            )
         )
         linked = self._dictionary.local.take(sense) & (as_title | (odds >= _LINKED_ODDS))
         return self._frame(match[linked], sense[linked], np.ones(linked.sum())).filter("likeliest")

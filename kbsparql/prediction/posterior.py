@@ -13,6 +13,7 @@ from kbsparql.words import Positions
 Numbers = NDArray[np.float64]
 
 _CANDIDATES = 8  # areas whose surroundings are added up, for each answer
+_NAMED_PROMISE = 10.0  # keeps a village that is all the evidence among the candidates
 _OWN_MASS = 0.05  # settles between areas that hold the same mass and are not named
 
 
@@ -55,11 +56,10 @@ class Posterior:
         """Each account's first answer, then its second, each over 100 miles from those before."""
         c, width, score = self._constants, self._width, self._score
         # The more posts, the more stray matches, so the more it takes for a score to be telling.
-        strictness = np.minimum(posts / c.many_posts, 1) ** c.strictness_exponent
-        least = c.least_score * strictness
+        strictness = np.minimum(posts / c.many_posts, 1)
 
         # The first answer must hold a fair part of the evidence, not only a large prior.
-        fair = np.maximum(least, c.least_score_share * self._best)
+        fair = np.maximum(c.least_answer_score, c.least_score_share * self._best)
         found, mass = self._choose(np.flatnonzero(score >= fair[:, None]))
         # Faint evidence that leaves the largest city likelier is no answer.
         largest = found.row * width
@@ -71,7 +71,7 @@ class Posterior:
 
         if top > 1:
             free = np.zeros(score.shape, bool)
-            free[found.row] = score[found.row] >= least[found.row, None]
+            free[found.row] = score[found.row] >= c.least_score
             while top > 1 and len(found.row):
                 owner, link = rows_of(self._areas.near_first, found.area)
                 free[found.row[owner], self._areas.near_area.take(link)] = False
@@ -83,12 +83,15 @@ class Posterior:
         """For each account, the best of its `cells`, and the mass within 100 miles of that."""
         c = self._constants
         prior = self._areas.prior.take(cells % self._width)
-        promise = c.sharpness * self._score.take(cells) + np.log(prior) + self._named.take(cells)
-        cells = cells[_best_of_rows(cells // self._width, promise, _CANDIDATES)]
+        named = self._named.take(cells) / self._best[cells // self._width]
+        promise = (c.sharpness + named) * self._score.take(cells) + np.log(prior)
+        promising = _best_of_rows(
+            cells // self._width, promise + _NAMED_PROMISE * named**2, _CANDIDATES
+        )
+        cells, named = cells[promising], named[promising]
 
         # Neighbours hold much the same mass. Of those, the answer is the one that the posts name.
         row, mass = cells // self._width, self._mass(cells)
-        named = self._named.take(cells) / np.maximum(self._best[row], 1)
         own = self._odds.take(cells) / self._total[row]
         pick = _best_of_rows(row, mass * (1 + c.closeness * named**2) + _OWN_MASS * own, 1)
         (row, area), mass = np.divmod(cells[pick], self._width), mass[pick]

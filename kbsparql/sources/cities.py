@@ -31,6 +31,10 @@ class Cities:
     towns: pl.DataFrame
     without_coordinates: list[str]
     """Listed cities that were left out, because no source says where they are."""
+    without_page: list[str]
+    """Listed cities that found no page."""
+    repeated: list[str]
+    """Listed cities that an earlier row has at another spot. That row holds."""
 
 
 def choose_cities(
@@ -65,13 +69,25 @@ def choose_cities(
     towns = gazetteer.towns_of(codes | frozenset(known["country"]))
     own = frame.join(towns.select("town", "region"), on="town", how="left", maintain_order="left")
     region = own["region"].fill_null(gazetteer.nearest_towns(frame, towns)["region"])
+    listed = parts[0] if files else chosen.clear()
+    first = listed.with_columns(pl.first("lat", "lon").over("iri").name.suffix("_first"))
     return Cities(
-        frame.with_columns(region=region), towns, chosen.filter(~placed)["name"].to_list()
+        frame.with_columns(region=region),
+        towns,
+        without_coordinates=chosen.filter(~placed)["name"].to_list(),
+        without_page=listed.filter(placed, ~pl.col("has_page"))["name"].to_list(),
+        repeated=first.filter(distance("lat", "lon", "lat_first", "lon_first") > _SAME_TOWN_MILES)[
+            "name"
+        ].to_list(),
     )
 
 
 def _listed_cities(corpus: Corpus, listed: pl.DataFrame) -> pl.DataFrame:
     """A list's cities under their pages. The dump, then GeoNames, fill in what the list lacks."""
+    # Spreadsheets hold 0, 0 for "not known".
+    listed = listed.with_columns(
+        pl.when((pl.col("lat") != 0) | (pl.col("lon") != 0)).then(pl.col("lat", "lon"))
+    )
     given = page_iris(listed["title"], corpus.namespace)
     listed = listed.with_columns(given=given, title=titles_of(given)).with_row_index("row")
     own = _known_pages(corpus, listed.select("row", iri="given")).drop("iri")
@@ -123,6 +139,13 @@ def _same_towns(listed: pl.DataFrame) -> pl.DataFrame:
     pairs = listed.join(spellings, on="key").join(world.drop("aliases"), on="rank", suffix="_town")
 
     by_spot = pairs.filter(distance("lat", "lon", "lat_town", "lon_town") <= _SAME_TOWN_MILES)
+    swapped = pairs.join(by_spot, on="row", how="anti").filter(
+        distance("lon", "lat", "lat_town", "lon_town") <= _SAME_TOWN_MILES
+    )
+    if len(swapped):
+        raise InputError(
+            f"The city list has lat and lon swapped for {swapped['name'][0]}. Swap them back."
+        )
     unplaced = pairs.filter(pl.col("lat").is_null(), "official")
     regions = gazetteer.towns_of(frozenset(unplaced["country"])).select("town", "region_name")
     within = pl.col("within")
@@ -154,14 +177,7 @@ def _gazetteer_cities(
         owner &= pl.col("taken").is_null()
     return towns.with_columns(
         iri=pl.when(owner).then("page").otherwise("town"),
-        name=pl.concat_str(
-            "name",
-            pl.when(~pl.col("region_name").str.starts_with(pl.col("name") + ",")).then(
-                "region_name"
-            ),
-            separator=", ",
-            ignore_nulls=True,
-        ),
+        name="label",
         has_page=owner & pl.col("has_page"),
     )
 

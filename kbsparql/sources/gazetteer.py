@@ -1,5 +1,6 @@
 """Towns, counties and regions from GeoNames, as Python packages ship them."""
 
+from collections.abc import Collection
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -46,6 +47,19 @@ def country_code(country: str) -> str:
 def country_names() -> dict[str, str]:
     """Every country's name, by its code."""
     return {code: facts["name"] for code, facts in _countries().items()}
+
+
+def names_abroad(home: Collection[str]) -> set[str]:
+    """The other countries, and those of their regions that hold a city of half a million."""
+    large = world_towns().filter(
+        pl.col("population") >= 500_000, ~pl.col("country").is_in(list(home))
+    )
+    regions = {
+        place.get("state", "")
+        for place in reverse_geocode.search(large.select("lat", "lon").rows())
+    }
+    countries = [*country_names().items(), ("GB", "UK"), ("US", "USA")]
+    return {name for code, name in countries if code not in home} | (regions - {""})
 
 
 def country_name() -> pl.Expr:
@@ -97,7 +111,10 @@ def world_towns() -> pl.DataFrame:
 
 @cache
 def towns_of(countries: frozenset[str]) -> pl.DataFrame:
-    """The countries' rows of `world_towns`, with `region` (an IRI), `region_name` and `county`."""
+    """The countries' rows of `world_towns`, with `region` (an IRI), `region_name` and `county`.
+
+    `label` has the region, and for all but the largest namesake in a region the county too.
+    """
     towns = world_towns().filter(pl.col("country").is_in(list(countries)))
     points = towns.select("lat", "lon").rows()
     found = reverse_geocode.search(points) if points else []
@@ -115,12 +132,16 @@ def towns_of(countries: frozenset[str]) -> pl.DataFrame:
     region = pl.format(
         NODE + "region:{}-{}", "country", pl.col("region_code").str.replace_all(r"\W", "")
     )
-    return towns.with_columns(
+    towns = towns.with_columns(
         aliases(),
         region=pl.when(region_name.is_not_null()).then(region),
         region_name=region_name,
         county=pl.when(pl.col("state") == region_name).then("county"),
     ).drop("state")
+    name = pl.col("name")
+    within = pl.when(~pl.col("region_name").str.starts_with(name + ",")).then("region_name")
+    parts = name, pl.when(~pl.struct("name", "region").is_first_distinct()).then("county"), within
+    return towns.with_columns(label=pl.concat_str(parts, separator=", ", ignore_nulls=True))
 
 
 def nearest_towns(points: pl.DataFrame, towns: pl.DataFrame) -> pl.DataFrame:

@@ -109,3 +109,17 @@ def test_ctrl_c_stops_a_query_that_is_deep_in_oxigraph(tiny_kb):
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=30)[1] == b"Stopped.\n"
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize(
+    "place", ["dbr:Portland,_Maine", "http://dbpedia.org/resource/Portland,_Maine"]
+)
+def test_an_iri_binds_as_people_write_it(tiny_kb, place):
+    found = kbsparql.query("entities", bind={"place": place}, kb=tiny_kb)
+    assert "Casco Bay" in found["name"]
+
+
+def test_the_prediction_query_unbound_sums_only_measures(own_kb):
+    list(kbsparql.predict({"a": ["Fenway Park"]}, measure="baseline", save=True, kb=own_kb))
+    measures = {iri.rpartition("#")[2] for iri in kbsparql.query("predict", kb=own_kb)["measure"]}
+    assert measures == {"evidence", "baseline", "pmi", "betweenness", "jaccard", "tversky"}

@@ -94,3 +94,17 @@ def test_no_city_and_no_such_country_are_errors(corpus):
         choose_cities(corpus, [], ["US"], 10**9)
     with pytest.raises(InputError, match="no country 'Narnia'"):
         choose_cities(corpus, [], ["Narnia"], 5000)
+
+
+def test_what_is_amiss_in_a_list_is_named(corpus, tmp_path):
+    files = listed(
+        tmp_path, "Boston,0,0,", "Chicgo,41.88,-87.63,", "Leeds,53.8,-1.5,", "Leeds,44.3,-70.1,"
+    )
+    cities = choose_cities(corpus, files, [], None)
+    assert (cities.without_page, cities.repeated) == (["Chicgo"], ["Leeds"])
+    assert cities.frame["lat"].sort().to_list() == pytest.approx([41.88, 42.36, 53.8], abs=0.02)
+
+
+def test_swapped_coordinates_are_refused(corpus, tmp_path):
+    with pytest.raises(InputError, match="swapped for Boston"):
+        choose_cities(corpus, listed(tmp_path, "Boston,-71.06,42.36,"), [], None)

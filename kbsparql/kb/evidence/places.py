@@ -73,10 +73,7 @@ def named_places(cities: Cities, linked: pl.DataFrame) -> pl.DataFrame:
 
 
 def _towns(cities: Cities) -> pl.DataFrame:
-    label = pl.concat_str("name", "region_name", separator=", ", ignore_nulls=True)
-    others = cities.towns.join(cities.frame, on="town", how="anti").with_columns(
-        entity="town", label=label
-    )
+    others = cities.towns.join(cities.frame, on="town", how="anti").with_columns(entity="town")
     chosen = cities.frame.join(
         cities.towns.select("town", "aliases", "capital", town_name="name"), on="town", how="left"
     ).with_columns(

@@ -4,6 +4,8 @@ A name is trusted as far as its entities explain how often it occurs in everyday
 is about as frequent as a town of that size should be; "Surprise" is far more frequent.
 """
 
+import calendar
+
 import numpy as np
 import polars as pl
 
@@ -16,7 +18,8 @@ _LONGEST_NAME = 12  # words
 _ORDINARY_WORD = 1e-5  # a word this frequent may be dropped from a title: "Brazos River"
 _RARE_WORD = 2e-6  # and what is left must be this rare
 _NUMBER_FREQUENCY = 1e-3  # of a digit; longer numbers are rarer
-_FOREIGN_POPULATION = 100_000
+_CALENDAR = [*calendar.month_name[1:], *calendar.day_name]  # capitalised, and often after "in"
+_LARGE_TOWN = 100_000
 
 
 def candidate_senses(
@@ -50,6 +53,13 @@ def candidate_senses(
             kind=pl.when(pl.col("kind") == "region")
             .then(pl.lit("region_code"))
             .otherwise(pl.lit("alias")),
+            size="population",
+        ),
+        # "Newcastle" for Newcastle upon Tyne, and "Frankfurt" for Frankfurt am Main.
+        places.filter(pl.col("kind") == "town", pl.col("population") >= _LARGE_TOWN).select(
+            "entity",
+            "kind",
+            text=pl.col("name").str.extract(r"^(\S{5,}?)[ -]\p{Ll}"),
             size="population",
         ),
         entities.select("entity", text=bare, kind=pl.lit("title")),
@@ -133,6 +143,7 @@ def weigh_senses(candidates: pl.DataFrame, constants: Constants) -> pl.DataFrame
     noise = (
         1e-6
         * (frequency / 1e-6) ** c.noise_exponent
+        * pl.when(pl.col("text").is_in(_CALENDAR)).then(c.calendar_noise).otherwise(1)
         * pl.when("personal").then(c.personal_name_noise).otherwise(1)
     )
     return senses.select(
@@ -216,9 +227,9 @@ def _qualified_names(places: pl.DataFrame) -> pl.Series:
 
 def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:
     """`key`, `foreign`: the size of a name's largest town abroad."""
-    large = gazetteer.world_towns().filter(pl.col("population") >= _FOREIGN_POPULATION)
+    large = gazetteer.world_towns().filter(pl.col("population") >= _LARGE_TOWN)
     large = large.join(places, on=["name", "population"], how="anti").join(
-        places.filter(pl.col("population") >= _FOREIGN_POPULATION / 2), on="name", how="anti"
+        places.filter(pl.col("population") >= _LARGE_TOWN / 2), on="name", how="anti"
     )
     keyed = large.with_columns(key=phrase_hashes(large["name"]))
     return keyed.group_by("key").agg(foreign=pl.max("population"))

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from kbsparql.compression import SUFFIXES, open_unpacked
-from kbsparql.errors import SourceError
+from kbsparql.errors import InputError, SourceError
 from kbsparql.parallel import side_by_side
 from kbsparql.progress import Advance, Progress
 from kbsparql.sources.corpus import Source
@@ -113,11 +113,14 @@ def read_file(
                 advance(stream.raw.position() - position)
                 position = stream.raw.position()
 
-    with closing(other_lines()) as others:  # A refusal stops the threads before it goes on.
-        for ntriples in TurtleReader(tally.skip).read(others):
-            lines = lines_of(b"\n" + ntriples)
-            keep(split(lines.filter(lines.str.contains(STATEMENT))))
-            tally.triples += len(lines)
+    try:
+        with closing(other_lines()) as others:  # A refusal stops the threads before it goes on.
+            for ntriples in TurtleReader(tally.skip).read(others):
+                lines = lines_of(b"\n" + ntriples)
+                keep(split(lines.filter(lines.str.contains(STATEMENT))))
+                tally.triples += len(lines)
+    except InputError as error:  # a truncated or damaged archive
+        raise SourceError(str(error)) from error
     tally.check()
     if tally.skipped:
         noun = "line" if tally.skipped == 1 else "lines"

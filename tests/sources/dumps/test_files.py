@@ -13,7 +13,7 @@ from pyoxigraph import parse
 
 import kbsparql
 from kbsparql.compression import zstd
-from kbsparql.errors import InputError, SourceError
+from kbsparql.errors import SourceError
 from kbsparql.sources.corpus import Source
 from kbsparql.sources.dumps import lines
 from kbsparql.vocab import DBO, DBR, RDFS
@@ -67,7 +67,7 @@ def test_archives_of_many_streams_under_any_name(read, cramped, pack):
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, zstd.compress])
 def test_a_truncated_archive_is_an_error_even_beside_good_files(read, pack):
     whole = pack(LINKS.encode())
-    with pytest.raises(InputError, match=r"dump1\.ttl is a truncated"):
+    with pytest.raises(SourceError, match=r"dump1\.ttl is a truncated"):
         read(LINKS, whole + whole[:-5])
 
 
