@@ -93,7 +93,7 @@ def test_a_load_from_dumps_that_is_stopped_changes_nothing(
     before, pointer = state(used_kb), read_pointer(used_kb)
     command = load_command(tiny_dump, "--cities", tiny_cities, "--beta", 2, "--kb", used_kb)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as load:
-        assert any("4 cities" in line for line in load.stderr)
+        assert any("Cities: 4" in line for line in load.stderr)
         load.send_signal(how)
         said = load.stderr.read()
     assert (read_pointer(used_kb), state(used_kb)) == (pointer, before)
