@@ -11,7 +11,7 @@ import polars as pl
 
 from kbsparql.constants import Constants, sample_scale
 from kbsparql.sources import gazetteer, vocabulary
-from kbsparql.words import DIGIT, Words, phrase_hashes, pieces
+from kbsparql.words import DIGIT, Words, phrase_hashes, phrase_prefixes, pieces
 
 _COLUMNS = ("text", "entity", "kind", "size", "anchors", "anchors_elsewhere")
 _LONGEST_NAME = 12  # words
@@ -237,34 +237,34 @@ def _foreign_towns(places: pl.DataFrame) -> pl.DataFrame:
 
 def _with_word_statistics(frame: pl.DataFrame, language: str) -> pl.DataFrame:
     """Add each text's `key`, its `words` and `letters`, and how frequent those words are."""
-    texts = frame["text"]
-    scans = [Words(piece) for _, piece in pieces(texts)]
-    counts = np.concatenate([words.counts() for words in scans])
+    known = vocabulary.word_frequencies(language)
+    statistics = pl.concat(_word_statistics(piece, known) for _, piece in pieces(frame["text"]))
+    return frame.hstack(statistics).filter(pl.col("words") > 0).join(known, on="key", how="left")
+
+
+def _word_statistics(texts: pl.Series, known: pl.DataFrame) -> pl.DataFrame:
+    scanned = Words(texts)
     words = pl.DataFrame(
         {
-            "row": np.repeat(np.arange(len(texts), dtype=np.uint32), counts),
-            "key": np.concatenate([words.hash for words in scans]),
-            "letters": np.concatenate([words.end - words.start for words in scans]),
-            "number": np.concatenate([words.classes[words.end - 1] == DIGIT for words in scans]),
+            "row": np.repeat(np.arange(len(texts)), scanned.counts()),
+            "key": scanned.hash,
+            "prefix": phrase_prefixes(scanned),
+            "letters": scanned.end - scanned.start,
+            "number": scanned.classes[scanned.end - 1] == DIGIT,
         }
     )
     number = pl.when("number").then(_NUMBER_FREQUENCY / pl.col("letters") ** 2)
     frequency = pl.coalesce("frequency", number, 1e-9)
     statistics = (
-        words.join(
-            vocabulary.word_frequencies(language), on="key", how="left", maintain_order="left"
-        )
+        words.join(known, on="key", how="left", maintain_order="left")
         .group_by("row")
         .agg(
             pl.sum("letters"),
+            key=pl.last("prefix"),
             words=pl.len(),
             log_frequency=frequency.log().sum(),
             rarest=frequency.min(),
         )
     )
-    keyed = frame.with_columns(key=phrase_hashes(texts)).with_row_index("row")
-    return (
-        keyed.join(statistics, on="row")
-        .join(vocabulary.word_frequencies(language), on="key", how="left")
-        .drop("row")
-    )
+    rows = pl.DataFrame({"row": np.arange(len(texts))})
+    return rows.join(statistics, on="row", how="left", maintain_order="left").drop("row")
