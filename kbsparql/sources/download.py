@@ -17,7 +17,7 @@ from kbsparql.progress import Advance, Progress
 from kbsparql.sources import network
 from kbsparql.sources.releases import DataSet, Release, find_release
 
-WORKING_FACTOR = 4
+WORKING_FACTOR = 5
 """The disk that a build needs for its scratch files and store, as a multiple of the archives."""
 
 _TIMEOUT_SECONDS = 60
