@@ -16,6 +16,7 @@ WIKI = f"""
 @prefix : <{DBR}> . @prefix dbo: <{DBO}> . @prefix geo: <{GEO}> .
 :Alphaville dbo:wikiPageWikiLink :Quorx_Rovers, :Zubo_Tower, :Vexo_Abbey .
 :Alphaville dbo:wikiPageWikiLink :Plim_Dorr, :Plim_Dock, :Everywhere .
+:Alphaville dbo:wikiPageWikiLink :Charles_River, :Charles_Plim .
 :Betaville dbo:wikiPageWikiLink :Quorx_Rovers, :Zubo_Tower, :Everywhere .
 :Gammaville dbo:wikiPageWikiLink :Everywhere .
 :Quorx_Rovers dbo:wikiPageWikiLink :Betaville .
@@ -60,6 +61,10 @@ def test_coordinates_overrule_links(tables):
 def test_people_and_scattered_entities_say_less(tables):
     assert lift(tables, "Plim_Dorr") < lift(tables, "Plim_Dock") / 5
     assert lift(tables, "Everywhere") < lift(tables, "Plim_Dock") / 3
+
+
+def test_a_river_with_a_given_name_is_no_person(tables):
+    assert lift(tables, "Charles_Plim") < lift(tables, "Charles_River") / 5
 
 
 def test_a_disambiguation_page_names_its_entities(tables):

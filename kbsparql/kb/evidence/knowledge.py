@@ -14,8 +14,10 @@ from kbsparql.sources.cities import Cities
 from kbsparql.sources.corpus import Corpus
 from kbsparql.sources.titles import titles_of
 from kbsparql.vocab import DBO, NODE
+from kbsparql.words import phrase_hashes
 
 _PERSONAL_TITLE = r"^\S+( \p{Lu}\.?)?( \p{Lu}\S+){1,2}( [JS]r\.)?( \(.*\))?$"
+_EVERYDAY_WORD = 2e-5
 
 
 @dataclass(frozen=True)
@@ -153,5 +155,10 @@ def _is_person(entities: pl.DataFrame, types: pl.DataFrame) -> pl.Series:
     reads_so = title.str.contains(_PERSONAL_TITLE) & title.str.extract(r"^(\S+)").is_in(
         given.implode()
     )
+    # "Charles River" and "Madison College" end in an everyday word that is no common surname.
+    last = entities["title"].str.extract(r"(\S+)(?: \(.*\))?$")
+    everyday = vocabulary.word_frequencies("en").filter(pl.col("frequency") >= _EVERYDAY_WORD)
+    is_word = pl.Series(phrase_hashes(last)).is_in(everyday["key"].implode())
+    reads_so &= ~is_word | last.is_in(vocabulary.personal_names()["text"].implode())
     people = types.filter(pl.col("type") == DBO + "Person")["page"]
     return entities.select(pl.col("entity").is_in(people.implode()) | reads_so).to_series()
