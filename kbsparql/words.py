@@ -22,6 +22,11 @@ Flags = NDArray[np.bool_]
 # The classes of character. Words are made of those from DIGIT on.
 BREAK, SPACE, MARK, SILENT, DIGIT, LOWER, UPPER = range(7)
 
+BRACKETED = r" \(.*\)$"
+"""The end of a title that only tells namesakes apart: "Mercury (planet)"."""
+QUALIFIED = r" \(.*|, .*"
+"""All that follows the name in a place's title: "Portland, Maine"."""
+
 _END_OF_ALPHABETS = 0x2100
 _EAST_ASIAN_LETTERS = slice(0x3041, 0xD7A4)
 _PLAIN_LETTERS = dict(zip("øłđðħıŧςß", "olddhitσs", strict=True))

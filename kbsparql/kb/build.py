@@ -44,7 +44,8 @@ def build(
     """Fill an empty store with the cities, their links, the annotations and the names."""
     with progress.step("Choosing cities"):
         cities = choose_cities(corpus, city_files, countries, min_population)
-    for message in _choice(cities):
+    pageless = len(cities.frame.filter(~pl.col("has_page")))
+    for message in _choice(cities, pageless):
         progress.say(message)
     localness = derive(
         store, corpus, cities.frame["iri"], alpha=alpha, beta=beta, progress=progress
@@ -64,7 +65,7 @@ def build(
         ],
         counts={
             "cities": len(cities.frame),
-            "cities_without_page": len(cities.frame.filter(~pl.col("has_page"))),
+            "cities_without_page": pageless,
             "cities_without_coordinates": len(cities.without_coordinates),
             "annotations": len(tables.annotations),
             "local_entities": len(knowledge.entities),
@@ -74,8 +75,7 @@ def build(
     )
 
 
-def _choice(cities: Cities) -> Iterator[str]:
-    pageless = len(cities.frame.filter(~pl.col("has_page")))
+def _choice(cities: Cities, pageless: int) -> Iterator[str]:
     yield f"Cities: {len(cities.frame):,}, of which {pageless:,} found no page."
     for what, names in {
         "with no page": cities.without_page,

@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 from kbsparql.arrays import Arrays, write_arrays
 from kbsparql.kb.index import Tables
 from kbsparql.vocab import NODE
-from kbsparql.words import Hashes, Positions, Words, phrase_hashes, phrase_prefixes, pieces
+from kbsparql.words import (
+    BRACKETED,
+    Hashes,
+    Positions,
+    Words,
+    phrase_hashes,
+    phrase_prefixes,
+    pieces,
+)
 
 # What an entry may be, as bits.
 EXTENDS, GIVEN_NAME, FAMILY_NAME, LEADS_PLACE, FOLLOWS_PLACE, STARTS_URL, RETWEET, ABROAD = (
@@ -80,7 +88,7 @@ def dictionary_arrays(tables: Tables) -> dict[str, NDArray[Any]]:
     senses = _keyed(tables.senses.join(entities, on="entity")).sort(
         "key", "commonness", "entity", descending=[False, True, False]
     )
-    bare_titles = senses["title"].str.replace(r" \(.*\)$", "")
+    bare_titles = senses["title"].str.replace(BRACKETED, "")
     senses = senses.with_columns(
         titled=(pl.col("key") == phrase_hashes(bare_titles))
         | (pl.col("key") == phrase_hashes(bare_titles.str.replace(", .*", "")))

@@ -52,9 +52,9 @@ class Scan:
         self.entry: Positions = np.append(dictionary.find(words.hash), unknown)
         self.before = words.codes.take(words.start - 1)
         self.after = words.codes.take(words.end)
-        self.hidden = self._not_prose(dictionary.bits.take(self.entry[:-1]))
-        self.entry[self.hidden] = unknown
         self.bits = dictionary.bits.take(self.entry)
+        self.hidden = self._not_prose(self.bits)
+        self.entry[self.hidden], self.bits[self.hidden] = unknown, 0
 
         self.gap: Positions = np.append(words.start[1:] - words.end[:-1], 0)[: len(words.start)]
         """How many characters lie between each word and the next."""

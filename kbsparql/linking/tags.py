@@ -74,12 +74,11 @@ _Found = tuple[np.ndarray, Positions, Positions, Positions]
 
 def _between_cuts(scan: Scan, tag: Positions, at: Positions) -> _Found:
     """Names from one change of case to another."""
-    left = np.concatenate(
-        [np.flatnonzero(tag[parts:] == tag[:-parts]) for parts in range(1, _MOST_PARTS + 1)]
-    )
-    right = np.concatenate(
-        [np.flatnonzero(tag[parts:] == tag[:-parts]) + parts for parts in range(1, _MOST_PARTS + 1)]
-    )
+    starts = {
+        parts: np.flatnonzero(tag[parts:] == tag[:-parts]) for parts in range(1, _MOST_PARTS + 1)
+    }
+    left = np.concatenate(list(starts.values()))
+    right = np.concatenate([cuts + parts for parts, cuts in starts.items()])
     name = scan.dictionary.name_in_tag.take(
         scan.dictionary.find(scan.words.hash_of(at[left], at[right]))
     )

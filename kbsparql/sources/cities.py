@@ -12,7 +12,7 @@ from kbsparql.sources import gazetteer
 from kbsparql.sources.corpus import Corpus
 from kbsparql.sources.titles import page_iris, titles_of
 from kbsparql.tabular import read_city_list
-from kbsparql.words import phrase_hashes
+from kbsparql.words import QUALIFIED, phrase_hashes
 
 DEFAULT_COUNTRY = "US"
 DEFAULT_MIN_POPULATION = 5000
@@ -222,7 +222,7 @@ def _linking_to_their_region(corpus: Corpus, towns: pl.DataFrame) -> pl.Series:
     ).explode("home")
     proven = [pl.Series([], dtype=pl.String)]
     for links in corpus.links(towns["page"].unique()):
-        links = links.with_columns(home=titles_of(links["target"]).str.replace(r" \(.*|, .*", ""))
+        links = links.with_columns(home=titles_of(links["target"]).str.replace(QUALIFIED, ""))
         proven.append(links.join(homes, on=["source", "home"], how="semi")["source"])
     return pl.concat(proven)
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from kbsparql.constants import Constants, sample_scale
 from kbsparql.geo import distance, nearest, pairs_within
+from kbsparql.words import QUALIFIED
 
 _ATTACHED_MILES = 75  # a place farther than this from every city is evidence for none
 _NEIGHBOURHOOD_MILES = 50
@@ -68,7 +69,7 @@ def homes_by_links(
     entity is at home where most of those links come from, and says less the more they scatter.
     """
     c = constants
-    city_name = pl.col("name").str.replace(r" \(.*|, .*", "")
+    city_name = pl.col("name").str.replace(QUALIFIED, "")
     affinity = (
         1
         + c.link_back_affinity * pl.col("links_back").fill_null(False)

@@ -11,7 +11,7 @@ import polars as pl
 
 from kbsparql.constants import Constants, sample_scale
 from kbsparql.sources import gazetteer, vocabulary
-from kbsparql.words import DIGIT, Words, phrase_hashes, phrase_prefixes, pieces
+from kbsparql.words import BRACKETED, DIGIT, Words, phrase_hashes, phrase_prefixes, pieces
 
 _COLUMNS = ("text", "entity", "kind", "size", "anchors", "anchors_elsewhere")
 _LONGEST_NAME = 12  # words
@@ -38,7 +38,7 @@ def candidate_senses(
     titled = titled.join(fame, on="entity", how="left").with_columns(
         pl.col("size").fill_null(0) + 1
     )
-    bare = pl.col("title").str.replace(r" \(.*\)$", "")
+    bare = pl.col("title").str.replace(BRACKETED, "")
     listed = names.filter(pl.col("kind") != "anchor").rename({"page": "entity"})
     parts = [
         places.select(
@@ -65,7 +65,7 @@ def candidate_senses(
         entities.select("entity", text=bare, kind=pl.lit("title")),
         titled.select("entity", text=bare.str.replace(", .*", ""), kind=pl.lit("title")),
         listed.select(
-            "entity", text=pl.col("text").str.replace(r" \(.*\)$", ""), kind=pl.lit("title")
+            "entity", text=pl.col("text").str.replace(BRACKETED, ""), kind=pl.lit("title")
         ),
         anchors,
         *_shortened(
@@ -163,7 +163,7 @@ def _anchors(names: pl.DataFrame, entities: pl.DataFrame) -> pl.DataFrame:
         anchors=pl.col("count").cast(pl.Float64),
         anchors_elsewhere=(pl.col("total") - pl.sum("count").over(folded)).cast(pl.Float64),
     )
-    is_title = folded == pl.col("title").str.to_lowercase().str.replace(r" \(.*\)$", "")
+    is_title = folded == pl.col("title").str.to_lowercase().str.replace(BRACKETED, "")
     capitalised = pl.col("text").str.contains(r"^\p{Lu}") & ~pl.col("text").str.contains(
         r"\s\p{Ll}\S*$|['’]s$"
     )
